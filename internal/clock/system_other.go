@@ -1,0 +1,11 @@
+//go:build !(linux || darwin || freebsd || openbsd)
+
+package clock
+
+import "time"
+
+var process = Go()
+
+// System is Go's monotonic clock, which on Windows runs through suspend.
+// Readings from different processes cannot be compared.
+func System() time.Duration { return process() }

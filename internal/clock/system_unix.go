@@ -1,0 +1,20 @@
+//go:build linux || darwin || freebsd || openbsd
+
+package clock
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// System is the machine's clock. It runs through suspend, and all processes on
+// the machine read the same value.
+func System() time.Duration {
+	var now unix.Timespec
+	if err := unix.ClockGettime(throughSuspend, &now); err != nil {
+		// No lease is safe without it.
+		panic("hustings: cannot read the system clock: " + err.Error())
+	}
+	return time.Duration(now.Nano())
+}
