@@ -17,7 +17,7 @@ type Algorithm struct {
 	Winner Winner
 
 	MessageBound Bound // on messages of ClassElection
-	TimeBound    Bound // on when the winner is known, with the longest delay as the unit
+	TimeBound    Bound // on when the last process decides, with the longest delay as the unit
 }
 
 // Model is what an algorithm assumes and claims. The zero value is the
