@@ -1,0 +1,78 @@
+// Package status is what a member says of itself and its cluster: the JSON of
+// /v1/status and of "hustings status". Keys are only ever added.
+package status
+
+import "time"
+
+// Report is one member's view of one election.
+type Report struct {
+	Name     string `json:"name"`
+	Cluster  string `json:"cluster"`
+	Election string `json:"election"`
+
+	IsLeader bool    `json:"is_leader"`
+	Leader   *string `json:"leader"`
+	Token    *uint64 `json:"token"`
+	Reason   string  `json:"reason"`    // why there is no leader
+	ChosenBy string  `json:"chosen_by"` // on the leader: the nominator that picked it
+
+	NextInLine  *string `json:"next_in_line"`
+	TTLMs       float64 `json:"ttl_ms"`
+	LeaseLeftMs float64 `json:"lease_left_ms"` // exact on the leader, an estimate elsewhere
+
+	Arbiter   string `json:"arbiter"` // "quorum", "etcd" or "kubernetes"
+	Mode      string `json:"mode"`    // "quorum" or "available"
+	Exclusive bool   `json:"exclusive"`
+	Nominator string `json:"nominator"`
+
+	Ready      bool     `json:"ready"`       // able to vote
+	NotReady   string   `json:"not_ready"`   // why not
+	ListsAgree bool     `json:"lists_agree"` // every linked member has the same voters
+	Warnings   []string `json:"warnings"`
+
+	Members []Member `json:"members"`
+	Changes []Change `json:"changes"` // the latest last
+}
+
+// Role is what a member is doing in an election.
+type Role string
+
+// The roles.
+const (
+	Leader    Role = "leader"
+	Candidate Role = "candidate" // campaigning
+	Voter     Role = "voter"     // not campaigning at present
+	Witness   Role = "witness"   // never campaigns
+	Unknown   Role = "unknown"   // not heard from
+)
+
+// Member is one member, as the reporting member sees it.
+type Member struct {
+	Name        string   `json:"name"`
+	Address     string   `json:"address"`
+	Role        Role     `json:"role"`
+	Priority    int      `json:"priority"`
+	Healthy     bool     `json:"healthy"`
+	Eligible    bool     `json:"eligible"`
+	Reachable   bool     `json:"reachable"`
+	Problem     string   `json:"problem"` // why it is unreachable or unhealthy
+	RoundTripMs float64  `json:"round_trip_ms"`
+	Hears       []string `json:"hears"` // the other members that it hears
+}
+
+// Change is a change of leader that the reporting member saw.
+type Change struct {
+	Time   time.Time `json:"time"`
+	Leader *string   `json:"leader"`
+	Token  *uint64   `json:"token"`
+}
+
+// Milliseconds converts a duration for a report.
+func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+// Counters are an election's running totals, for metrics.
+type Counters struct {
+	LeaderChanges uint64            // new leaders seen
+	Tenures       map[string]uint64 // this member's, by the nominator that chose it
+	Refusals      map[string]uint64 // connections and requests that it refused, by cause
+}

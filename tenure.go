@@ -1,0 +1,35 @@
+package hustings
+
+import (
+	"time"
+
+	"github.com/hustings/hustings/internal/lead"
+)
+
+// Tenure is one unbroken spell of leadership, given to the work that
+// [Election.Lead] runs. It may be copied and shared between goroutines.
+type Tenure struct{ term *lead.Term }
+
+// Token returns the fencing token, which is larger than that of any earlier
+// tenure of this election. No lease can stop work that was paused in mid-step
+// and then resumes, so send the token with every write, and have the resource
+// refuse a token below the highest that it has seen.
+func (t Tenure) Token() uint64 { return t.term.Win().Token }
+
+// Check reads the clock, and returns nil if the lease holds at this instant and
+// [ErrLost] if not. Once it has failed it always fails. It takes no lock and
+// allocates nothing, so call it before each step of the work.
+func (t Tenure) Check() error {
+	if t.term.Remaining() == 0 {
+		return ErrLost
+	}
+	return nil
+}
+
+// Remaining returns how long the lease would last with no further renewal, or
+// zero once it is over. It suits the timeout of a call that must not outlive it.
+func (t Tenure) Remaining() time.Duration { return t.term.Remaining() }
+
+// Exclusive reports whether no other member can lead during this tenure. It is
+// false only in [ModeAvailable], where tokens fence nothing.
+func (t Tenure) Exclusive() bool { return !t.term.Win().Shared }
