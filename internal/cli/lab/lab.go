@@ -1,0 +1,3 @@
+// Package lab holds the commands that run, compare and check the election
+// algorithms.
+package lab
