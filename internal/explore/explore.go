@@ -1,0 +1,140 @@
+// Package explore searches every state of a system for a bad one, or for a
+// cycle. It knows nothing of what the states mean.
+package explore
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+)
+
+// State is a state of a system. Small numbers take the least room.
+type State = []uint32
+
+// System is a graph of states.
+type System struct {
+	Initial State
+	// NewExpander is called once for each goroutine of a search.
+	NewExpander func() Expander
+	// Bytes estimates the memory that the system itself holds. It may be nil.
+	Bytes func() int64
+}
+
+// Expander adds the successors of a state to next, always in the same order,
+// and says whether the state is bad. It must not change or keep the state.
+type Expander func(state State, next *Successors) (bad bool, err error)
+
+// Successors is a list of states.
+type Successors struct {
+	words []uint32
+	ends  []int
+}
+
+// Add appends a copy of state and returns it, to be changed until the next Add.
+func (s *Successors) Add(state State) State {
+	start := len(s.words)
+	s.words = append(s.words, state...)
+	s.ends = append(s.ends, len(s.words))
+	return s.words[start:]
+}
+
+// Len returns the number of states.
+func (s *Successors) Len() int { return len(s.ends) }
+
+// At returns the state with index i.
+func (s *Successors) At(i int) State { return s.words[s.start(i):s.ends[i]] }
+
+// Truncate keeps the first n states.
+func (s *Successors) Truncate(n int) { s.words, s.ends = s.words[:s.start(n)], s.ends[:n] }
+
+func (s *Successors) start(i int) int {
+	if i == 0 {
+		return 0
+	}
+	return s.ends[i-1]
+}
+
+// DefaultMemory is the memory limit of a search that is given none.
+const DefaultMemory = 2 << 30
+
+// Limits bounds a search and watches it.
+type Limits struct {
+	Memory   int64 // in bytes; 0 means DefaultMemory
+	States   int64 // 0 means no limit
+	Workers  int   // 0 means GOMAXPROCS; the result does not depend on it
+	Progress func(Stats)
+}
+
+// Stats says how far a search has got.
+type Stats struct {
+	States      int64 // distinct states found
+	Transitions int64
+	Depth       int   // steps from the initial state to the furthest one expanded
+	Bytes       int64 // the most memory held, estimated
+}
+
+// MissChance bounds the chance that two of the states found shared a 64-bit
+// hash, so that one of them was never explored.
+func (s Stats) MissChance() float64 {
+	return min(1, math.Ldexp(float64(s.States)*float64(s.States), -65))
+}
+
+// The limits that can cut a search off, besides its context.
+var (
+	ErrMemory = errors.New("the memory limit was reached")
+	ErrStates = errors.New("the limit on states was reached")
+)
+
+// Result is the outcome of a search.
+type Result struct {
+	Stats
+	Found bool
+	// Path leads to what was found. Each step is an index into the successors
+	// of the state reached so far.
+	Path []int
+	// Loop, from [FindCycle], leads from the end of Path back to it.
+	Loop []int
+	// CutOff says why the search ended early. If it is set, not Found proves nothing.
+	CutOff error
+}
+
+const progressInterval = 100 * time.Millisecond
+
+// meter enforces the limits of one search.
+type meter struct {
+	Limits
+	Stats
+	system   System
+	reported time.Time
+}
+
+// check takes the bytes that the search now holds and returns a reason to stop, if any.
+func (m *meter) check(ctx context.Context, bytes int64) error {
+	if m.system.Bytes != nil {
+		bytes += m.system.Bytes()
+	}
+	m.Bytes = max(m.Bytes, bytes)
+	if m.Progress != nil && time.Since(m.reported) >= progressInterval {
+		m.reported = time.Now()
+		m.Progress(m.Stats)
+	}
+	switch {
+	case m.Memory == 0 && bytes > DefaultMemory, m.Memory > 0 && bytes > m.Memory:
+		return ErrMemory
+	case m.Limits.States > 0 && m.Stats.States > m.Limits.States:
+		return ErrStates
+	}
+	return context.Cause(ctx)
+}
+
+// Reason puts [Result.CutOff] into words.
+func Reason(cutOff error) string {
+	switch {
+	case errors.Is(cutOff, context.DeadlineExceeded):
+		return "the time limit was reached"
+	case errors.Is(cutOff, context.Canceled):
+		return "the search was interrupted"
+	}
+	return cutOff.Error()
+}
