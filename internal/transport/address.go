@@ -1,0 +1,88 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+	"syscall"
+	"unicode"
+	"unicode/utf8"
+)
+
+// MaxName is the longest name in bytes. Any host name fits.
+const MaxName = 253
+
+// ErrNotLoopback is the refusal to use the network without credentials.
+var ErrNotLoopback = errors.New("only loopback is allowed without credentials: " +
+	"give every member a secret or certificates, or choose insecure mode")
+
+// ValidateName checks the name of a member, a cluster or an election: printable
+// text without spaces, and without the commas and equals signs of a peer list.
+func ValidateName(name string) error {
+	switch {
+	case name == "":
+		return errors.New("the name is empty")
+	case len(name) > MaxName:
+		return fmt.Errorf("the name %.20q... is longer than %d bytes", name, MaxName)
+	case !utf8.ValidString(name):
+		return fmt.Errorf("the name %q is not valid UTF-8", name)
+	}
+	for _, r := range name {
+		if !unicode.IsPrint(r) || strings.ContainsRune(" ,=", r) {
+			return fmt.Errorf("the name %q may not contain %q", name, r)
+		}
+	}
+	return nil
+}
+
+// ValidateAddress checks the form of an address to dial. It resolves nothing,
+// as a peer's name may not exist yet.
+func ValidateAddress(address string) error {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil || host == "" {
+		return fmt.Errorf("the address %q is not HOST:PORT, such as 10.0.0.1:7400 or [fd00::1]:7400", address)
+	}
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+		return fmt.Errorf("the address %q needs a port from 1 to 65535", address)
+	}
+	if _, err := netip.ParseAddr(host); err == nil {
+		return nil
+	}
+	foreign := func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-._", r)
+	}
+	if len(host) > MaxName || strings.ContainsFunc(host, foreign) || strings.Trim(host, "0123456789.") == "" {
+		return fmt.Errorf("the address %q has neither an IP address nor a host name", address)
+	}
+	return nil
+}
+
+// IsLoopback reports whether HOST:PORT is written as a loopback address or localhost.
+func IsLoopback(address string) bool {
+	host := hostOf(address)
+	ip, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
+}
+
+func hostOf(address string) string {
+	host, _, _ := net.SplitHostPort(address)
+	return host
+}
+
+// dialTCP resolves the name afresh at each call.
+func (c Credentials) dialTCP(ctx context.Context, address string) (net.Conn, error) {
+	dialer := net.Dialer{KeepAlive: -1} // silence finds a dead link far sooner
+	if c.IsZero() {
+		dialer.Control = func(_, resolved string, _ syscall.RawConn) error {
+			if !IsLoopback(resolved) {
+				return ErrNotLoopback
+			}
+			return nil
+		}
+	}
+	return dialer.DialContext(ctx, "tcp", address)
+}

@@ -1,0 +1,77 @@
+package transport
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+
+	"github.com/fxamacker/cbor/v2"
+)
+
+const (
+	// MaxFrame is the largest frame, request or answer, in bytes.
+	MaxFrame = 1 << 20
+	// maxGreeting is the largest frame of the handshake.
+	maxGreeting = 16 << 10
+	headerSize  = 4
+)
+
+var (
+	encoding = must(cbor.CoreDetEncOptions().EncMode())
+	decoding = must(cbor.DecOptions{
+		DupMapKey:        cbor.DupMapKeyEnforcedAPF,
+		IndefLength:      cbor.IndefLengthForbidden,
+		TagsMd:           cbor.TagsForbidden,
+		MaxNestedLevels:  16,
+		MaxArrayElements: 1 << 16,
+		MaxMapPairs:      1 << 16,
+	}.DecMode())
+)
+
+// must is for calls whose arguments are all constants of this package.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// Marshal encodes a value as deterministic CBOR.
+func Marshal(value any) ([]byte, error) { return encoding.Marshal(value) }
+
+// Unmarshal decodes CBOR from a peer, within limits on nesting and length.
+// It skips fields it does not know, so that a later release may add some.
+func Unmarshal(data []byte, into any) error { return decoding.Unmarshal(data, into) }
+
+func appendFrame(buffer, frame []byte) []byte {
+	return append(binary.BigEndian.AppendUint32(buffer, uint32(len(frame))), frame...)
+}
+
+// readFrame checks the length before it allocates.
+func readFrame(r io.Reader, limit int) ([]byte, error) {
+	var header [headerSize]byte
+	if _, err := io.ReadFull(r, header[:]); err != nil {
+		return nil, err
+	}
+	size := binary.BigEndian.Uint32(header[:])
+	if int64(size) > int64(limit) {
+		return nil, oversized(int64(size), limit)
+	}
+	frame := make([]byte, size)
+	if _, err := io.ReadFull(r, frame); err != nil {
+		return nil, err
+	}
+	return frame, nil
+}
+
+func writeFrame(w io.Writer, frame []byte, limit int) error {
+	if len(frame) > limit {
+		return oversized(int64(len(frame)), limit)
+	}
+	_, err := w.Write(appendFrame(nil, frame))
+	return err
+}
+
+func oversized(size int64, limit int) *RefusedError {
+	return &RefusedError{Oversized, fmt.Sprintf("a frame of %d bytes is over the limit of %d", size, limit)}
+}

@@ -1,0 +1,135 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"net"
+	"net/netip"
+	"slices"
+	"time"
+)
+
+// Config describes one member's end of a mesh.
+//
+// Receive and Changed may be called before [Start] returns, and are not called
+// after [Mesh.Close] returns. For one peer they are called one at a time, and
+// Receive only while the link is up; calls about different peers overlap. They
+// may use any method of the mesh but Close.
+type Config struct {
+	Cluster, Name string
+	// Incarnation tells this process from others that have used its name.
+	Incarnation uint64
+	// Peers maps every voter, this member included, to its HOST:PORT.
+	Peers map[string]string
+	// Sparse says that Peers holds only this member and its neighbours in a
+	// graph. Lists are then not compared, and nobody else is admitted.
+	Sparse bool
+	// Listen is the address to bind. The default is this member's port, on
+	// loopback if every peer is written so, and otherwise on all interfaces.
+	Listen string
+	// Listener, if set, overrides Listen. The mesh closes it, even if Start fails.
+	Listener net.Listener
+	// Dial, if set, stands in for TCP, with no restriction to loopback.
+	Dial        func(ctx context.Context, address string) (net.Conn, error)
+	Credentials Credentials
+	// Terms are settings that must be equal at both ends of a link.
+	Terms map[string]string
+	// Silence is how long a link may carry nothing before it is closed and
+	// dialled again. The caller sends to each peer at least every Silence/4.
+	Silence time.Duration
+	Logger  *slog.Logger
+
+	// Receive takes a frame, and may keep it. An error drops the link.
+	Receive func(from string, incarnation uint64, frame []byte) error
+	// Changed reports that a link came up or went down, strictly in turn.
+	Changed func(peer string, up bool)
+	// Serve answers a client's request; calls overlap. The context ends when
+	// the client goes away or the mesh closes.
+	Serve func(ctx context.Context, request []byte) []byte
+}
+
+// Validate reports what Start would refuse, short of binding the port.
+func (c *Config) Validate() error {
+	if err := ValidateName(c.Cluster); err != nil {
+		return fmt.Errorf("cluster: %w", err)
+	}
+	if err := ValidateName(c.Name); err != nil {
+		return fmt.Errorf("member: %w", err)
+	}
+	if c.Silence <= 0 {
+		return errors.New("the limit on a link's silence must be positive")
+	}
+	if err := c.validatePeers(); err != nil {
+		return err
+	}
+	if err := writeGreeting(io.Discard, c.hello()); err != nil {
+		return fmt.Errorf("too many voters for the handshake: %w", err)
+	}
+	address := c.listenAddress()
+	if c.Listener != nil {
+		if _, ok := c.Listener.Addr().(*net.TCPAddr); !ok {
+			return nil
+		}
+		address = c.Listener.Addr().String()
+	}
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return fmt.Errorf("the address to listen on, %q, is not HOST:PORT or :PORT", address)
+	}
+	if c.Credentials.IsZero() && !IsLoopback(address) {
+		return fmt.Errorf("cannot listen on %s: %w", address, ErrNotLoopback)
+	}
+	return nil
+}
+
+func (c *Config) validatePeers() error {
+	names := slices.Sorted(maps.Keys(c.Peers))
+	if _, ok := c.Peers[c.Name]; !ok {
+		return fmt.Errorf("this member's name, %q, is not among the peers %q", c.Name, names)
+	}
+	owners := map[string]string{}
+	for _, name := range names {
+		address := c.Peers[name]
+		if err := errors.Join(ValidateName(name), ValidateAddress(address)); err != nil {
+			return fmt.Errorf("peer %.40q: %w", name, err)
+		}
+		if owner, taken := owners[address]; taken {
+			return fmt.Errorf("peers %q and %q have the same address, %s", owner, name, address)
+		}
+		owners[address] = name
+		// A host name may yet resolve to loopback, so it is judged when dialled.
+		_, err := netip.ParseAddr(hostOf(address))
+		if err == nil && c.Credentials.IsZero() && c.Dial == nil && !IsLoopback(address) {
+			return fmt.Errorf("peer %q is at %s: %w", name, address, ErrNotLoopback)
+		}
+	}
+	return nil
+}
+
+func (c *Config) listenAddress() string {
+	if c.Listen != "" {
+		return c.Listen
+	}
+	own := c.Peers[c.Name]
+	for _, address := range c.Peers {
+		if !IsLoopback(address) {
+			_, port, _ := net.SplitHostPort(own)
+			return ":" + port
+		}
+	}
+	return own
+}
+
+func (c *Config) hello() hello {
+	h := hello{
+		Version: version, Cluster: c.Cluster, Name: c.Name, Incarnation: c.Incarnation,
+		Host: hostOf(c.Peers[c.Name]), Terms: maps.Clone(c.Terms),
+	}
+	if !c.Sparse {
+		h.Voters = slices.Sorted(maps.Keys(c.Peers))
+	}
+	return h
+}
