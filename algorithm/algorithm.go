@@ -5,9 +5,13 @@ package algorithm
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/hustings/hustings/algorithm/clique"
+	"github.com/hustings/hustings/algorithm/mesh"
 	"github.com/hustings/hustings/algorithm/ring"
+	"github.com/hustings/hustings/algorithm/wave"
 	"github.com/hustings/hustings/election"
 )
 
@@ -22,6 +26,19 @@ func All() []election.Algorithm {
 		ring.HS(),
 		ring.TimeSlice(),
 		ring.VariableSpeeds(),
+		mesh.FloodMax(),
+		mesh.FloodMaxOpt(),
+		mesh.Tree(),
+		mesh.Phase(),
+		mesh.GHS(),
+		wave.Extinction(wave.Echo()),
+		wave.KKM(wave.Tarry()),
+		clique.Bully(),
+		clique.BullyDirect(),
+		clique.NextInLine(),
+		clique.CandidateOrdinary(),
+		clique.Invitation(),
+		clique.RingList(),
 	}
 }
 
@@ -34,40 +51,39 @@ func Names() []string {
 	return names
 }
 
-// Lookup returns the algorithm of that name, in any letter case, with its
-// default options.
+// Lookup returns the algorithm of that name, with its default options. Letter
+// case and punctuation do not matter: "ChangRoberts" finds chang-roberts.
 func Lookup(name string) (election.Algorithm, error) {
+	wanted := letters(name)
+	var near []string
 	for _, a := range All() {
-		if strings.EqualFold(a.Name, name) {
+		have := letters(a.Name)
+		if have == wanted {
 			return a, nil
 		}
-	}
-	return election.Algorithm{}, fmt.Errorf("unknown algorithm %q: choose from %s", name, strings.Join(Names(), ", "))
-}
-
-// Options are the choices that some algorithms leave open.
-type Options struct {
-	Wave       string        // for extinction: "echo"
-	Traversal  string        // for extinction and kkm: "ring", "clique", "tarry" or "dfs"
-	Succession []election.ID // for next-in-line
-	Candidates []election.ID // for candidate-ordinary
-
-	// Fits reports whether the network is of a family. It may be nil.
-	Fits func(election.Network) bool
-	// IDs, unless nil, are the network's ids.
-	IDs []election.ID
-}
-
-// Configure returns the algorithm of that name with the given options.
-func Configure(name string, _ Options) (election.Algorithm, error) { return Lookup(name) }
-
-// Suiting returns the algorithms that can run on a network.
-func Suiting(fits func(election.Network) bool) []election.Algorithm {
-	var suiting []election.Algorithm
-	for _, a := range All() {
-		if fits(a.Model.Network) {
-			suiting = append(suiting, a)
+		if len(wanted) >= 3 && (strings.Contains(have, wanted) || strings.HasPrefix(have, wanted[:3])) {
+			near = append(near, a.Name)
 		}
 	}
-	return suiting
+	hint := ""
+	if len(near) > 0 {
+		hint = " (did you mean " + strings.Join(near, " or ") + "?)"
+	}
+	return election.Algorithm{}, fmt.Errorf("unknown algorithm %q%s: choose from %s", name, hint, strings.Join(Names(), ", "))
+}
+
+func letters(name string) string {
+	return strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name))
+}
+
+// Suiting returns the algorithms that can run on a network, each with the default
+// options for it. Fits reports whether the network is of a family.
+func Suiting(fits func(election.Network) bool) []election.Algorithm {
+	all := All()
+	for i, a := range all {
+		if configured, err := Configure(a.Name, Options{Fits: fits}); err == nil {
+			all[i] = configured
+		}
+	}
+	return slices.DeleteFunc(all, func(a election.Algorithm) bool { return !fits(a.Model.Network) })
 }
