@@ -40,7 +40,7 @@ func (j *journal) once(peer, message, cause string) {
 // refused logs the refusal of a connection from a host.
 func (j *journal) refused(host, cause string) {
 	if j.isNew(&j.anonymous, complaint{who: host, cause: cause}) {
-		j.logger.Warn("connection refused", "from", host, "cause", cause)
+		j.logger.Warn("connection rejected", "from", host, "cause", cause)
 	}
 }
 
