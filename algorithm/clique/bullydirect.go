@@ -26,7 +26,7 @@ func BullyDirect() election.Algorithm {
 		Messages:     []election.Message{Election{}, OK{}, Grant{}, Victory{}},
 		Model:        model(),
 		Winner:       largestLive(),
-		MessageBound: election.Bound{Formula: "2h+1 for each initiator", Of: bullyDirectMessages},
+		MessageBound: election.Bound{Formula: "Σ(2h+1)", Of: bullyDirectMessages},
 		TimeBound:    constant("5", 5), // T, Grant, Victory
 	}
 }

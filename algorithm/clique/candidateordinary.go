@@ -40,7 +40,7 @@ func CandidateOrdinary(candidates ...election.ID) election.Algorithm {
 		Winner: election.Winner{Rule: "largest live candidate", Of: func(in election.Instance) election.ID {
 			return formula.Largest(living(in, among(in.IDs)))
 		}},
-		MessageBound: election.Bound{Formula: "2c+1 for each initiator", Of: func(in election.Instance) int64 {
+		MessageBound: election.Bound{Formula: "Σ(2c+1)", Of: func(in election.Instance) int64 {
 			set := among(in.IDs)
 			ordinary := int64(len(without(in.Initiators, set)))
 			return ordinary*pollMessages(len(set)) + (formula.K(in)-ordinary)*pollMessages(len(set)-1)

@@ -40,7 +40,7 @@ func NextInLine(succession ...election.ID) election.Algorithm {
 		},
 		Messages: []election.Message{Probe{}, Election{}, OK{}, Grant{}, Victory{}},
 		Model:    model(),
-		Winner: election.Winner{Rule: "first live entry of the list", Of: func(in election.Instance) election.ID {
+		Winner: election.Winner{Rule: "first live in the list", Of: func(in election.Instance) election.ID {
 			id, _ := heir(in)
 			return cmp.Or(id, largestLive().Of(in))
 		}},

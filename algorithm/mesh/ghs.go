@@ -40,7 +40,7 @@ func GHS() election.Algorithm {
 		}},
 		// A level takes at most 5N once everyone is awake. Sleepers are woken one
 		// test at a time, so with them the only limit is the number of messages.
-		TimeBound: election.Bound{Formula: "5N log N + N, and 2E more unless all initiate", Of: func(in election.Instance) int64 {
+		TimeBound: election.Bound{Formula: "5N log N + N (+ 2E if k < N)", Of: func(in election.Instance) int64 {
 			if formula.K(in) < formula.N(in) {
 				return fiveNLogN(in) + formula.N(in) + 2*formula.E(in)
 			}

@@ -26,7 +26,7 @@ func Peterson() election.Algorithm {
 		},
 		Messages: []election.Message{One{}, Two{}, spread.Announce{}},
 		Model:    election.Model{Network: election.OneWayRing, AllInitiate: true, OnePerTick: true},
-		Winner:   election.Winner{Rule: "fixed by the order of the ids", Of: petersonWinner},
+		Winner:   election.Winner{Rule: "set by the id order", Of: petersonWinner},
 		MessageBound: election.Bound{Formula: "N(2⌊log N⌋+1)", Of: func(in election.Instance) int64 {
 			n := formula.N(in)
 			return n * (2*formula.FloorLog(n) + 1)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hustings/hustings/internal/cli/exit"
+	"github.com/hustings/hustings/internal/cli/lab"
 )
 
 // Main runs the command that the program's arguments name and returns its exit code.
@@ -28,7 +29,9 @@ func newRoot() *cobra.Command {
 	}
 	addGroup(root, "cluster", "A cluster:")
 
-	addGroup(root, "algorithms", "The algorithms:")
+	addGroup(root, "algorithms", "The algorithms:",
+		lab.List(),
+	)
 	return root
 }
 
