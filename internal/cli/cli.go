@@ -7,27 +7,33 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hustings/hustings/internal/backend"
+	"github.com/hustings/hustings/internal/cli/cluster"
 	"github.com/hustings/hustings/internal/cli/exit"
 	"github.com/hustings/hustings/internal/cli/lab"
 )
 
 // Main runs the command that the program's arguments name and returns its exit code.
-func Main() int {
-	err := newRoot().Execute()
+// The arbiters are those that --arbiter may name.
+func Main(arbiters ...backend.Backend) int {
+	err := newRoot(arbiters).Execute()
 	if err != nil && err.Error() != "" {
 		fmt.Fprintln(os.Stderr, "hustings:", err)
 	}
 	return exit.Code(err)
 }
 
-func newRoot() *cobra.Command {
+func newRoot(backends backend.Set) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "hustings",
 		Short:         "Leader election: an algorithm nominates, a quorum lease ratifies",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	addGroup(root, "cluster", "A cluster:")
+	addGroup(root, "cluster", "A cluster:",
+		cluster.Keygen(),
+		cluster.Node(backends),
+	)
 
 	addGroup(root, "algorithms", "The algorithms:",
 		lab.List(),

@@ -1,0 +1,37 @@
+// Package cluster has the commands that run and operate a cluster.
+package cluster
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hustings/hustings"
+	"github.com/hustings/hustings/internal/backend"
+	"github.com/hustings/hustings/internal/cli/exit"
+	"github.com/hustings/hustings/internal/config"
+	"github.com/hustings/hustings/internal/service"
+)
+
+// bindConfig gives a command its flags, and returns what reads its settings.
+func bindConfig(cmd *cobra.Command, backends backend.Set, use config.Use) (load func() (*config.Config, error)) {
+	return config.Bind(cmd.Flags(), use, backends.Flags).Load
+}
+
+// serve runs a member for as long as body takes.
+func serve(cmd *cobra.Command, backends backend.Set, cfg *config.Config, body service.Body) error {
+	arbiter, err := backends.Pick(cfg.Arbiter)
+	if err != nil {
+		return err
+	}
+	return withExitCode(service.Run(cmd.Context(), cfg, arbiter, cmd.ErrOrStderr(), body))
+}
+
+// withExitCode tells a failure from bad input.
+func withExitCode(err error) error {
+	_, coded := errors.AsType[*exit.Error](err)
+	if err == nil || coded || errors.Is(err, hustings.ErrConfig) || errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return exit.With(exit.Failed, err)
+}

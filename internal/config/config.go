@@ -1,0 +1,111 @@
+// Package config reads a member's settings from flags, HUSTINGS_* variables
+// and a YAML file, in that order of precedence. Each setting is declared once,
+// as a flag; its variable and its key follow from the flag's name.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"time"
+)
+
+// Config is everything that a member, or a client of its cluster, is told.
+type Config struct {
+	Name, Cluster, Election string
+	Peers                   Peers
+	Listen                  string
+	Arbiter                 string
+	Mode                    string
+	Nominator               string
+
+	TTL, MaxTTL, Grace time.Duration
+	DataDir            string
+
+	SecretFiles            []string // the first is presented, and all are accepted
+	TLSCert, TLSKey, TLSCA string
+	Insecure               bool
+
+	Witness          bool
+	Priority         int
+	PriorityCommand  string
+	PriorityInterval time.Duration
+	Preempt          bool
+	PreemptDelay     time.Duration
+
+	Health Health
+	Hooks  Hooks
+
+	HTTP      string
+	LogFormat string
+	LogLevel  slog.Level
+
+	StopTimeout time.Duration
+	OnExit      string
+
+	origins map[string]string // by key: where the user gave it
+}
+
+// Health says how a member finds out whether it is fit to lead.
+type Health struct {
+	Command, URL      string
+	Interval, Timeout time.Duration
+	Threshold         int
+}
+
+// Checked reports whether there is a health check.
+func (h Health) Checked() bool { return h.Command != "" || h.URL != "" }
+
+// Hooks are shell commands to run when leadership changes.
+type Hooks struct {
+	Elected, Deposed, NewLeader string
+	Timeout                     time.Duration
+}
+
+// The values of [Config.OnExit].
+const (
+	Exit    = "exit"
+	Restart = "restart"
+)
+
+// Refuse returns an error, with the reason, if the user gave any of the keys.
+func (c *Config) Refuse(reason string, keys ...string) error {
+	for _, key := range keys {
+		if origin, given := c.origins[key]; given {
+			return fmt.Errorf("%s cannot be used: %s", origin, reason)
+		}
+	}
+	return nil
+}
+
+// check refuses settings that contradict each other. What concerns the cluster
+// and the lease is for the library to judge.
+func (c *Config) check(use Use) error {
+	if use == Client {
+		return nil
+	}
+	switch {
+	case c.Witness && use == Run:
+		return fmt.Errorf(`%s cannot be used with "run": a witness never leads, so start it with "hustings node"`, c.origins["witness"])
+	case c.Health.Command != "" && c.Health.URL != "":
+		return fmt.Errorf("give %s or %s, not both", c.origins["health-command"], c.origins["health-url"])
+	case c.Health.Threshold < 1:
+		return fmt.Errorf("%s must be at least 1", c.origins["health-threshold"])
+	case c.Health.URL != "" && !isWebAddress(c.Health.URL):
+		return fmt.Errorf("%s must be a URL such as http://127.0.0.1:8080/health", c.origins["health-url"])
+	}
+	var problems []error
+	if c.PriorityCommand != "" {
+		problems = append(problems, c.Refuse("the priority comes from "+c.origins["priority-command"], "priority"))
+	}
+	if !c.Preempt {
+		problems = append(problems, c.Refuse("pre-emption is off without --preempt", "preempt-delay"))
+	}
+	return errors.Join(problems...)
+}
+
+func isWebAddress(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != ""
+}

@@ -1,0 +1,100 @@
+package service
+
+import (
+	"context"
+	"log/slog"
+	"strconv"
+	"sync"
+
+	"github.com/hustings/hustings/internal/config"
+	"github.com/hustings/hustings/internal/lead"
+	"github.com/hustings/hustings/internal/shell"
+)
+
+const mostWaitingHooks = 256
+
+// hooks runs the user's hooks in order and one at a time. Nothing waits for a
+// hook but the next one, and the end of the process.
+type hooks struct {
+	config *config.Config
+	log    *slog.Logger
+
+	mutex   sync.Mutex // makes room and fills it in one step
+	waiting chan hookCall
+}
+
+type hookCall struct {
+	event, line string
+	leader      lead.Leader // whom the event is about
+}
+
+func newHooks(cfg *config.Config, log *slog.Logger) *hooks {
+	return &hooks{config: cfg, log: log, waiting: make(chan hookCall, mostWaitingHooks)}
+}
+
+func (h *hooks) elected(term *lead.Term) {
+	h.add(hookCall{"elected", h.config.Hooks.Elected, lead.Leader{Name: h.config.Name, Token: term.Win().Token}})
+}
+
+func (h *hooks) deposed(term *lead.Term) {
+	h.add(hookCall{"deposed", h.config.Hooks.Deposed, lead.Leader{Name: h.config.Name, Token: term.Win().Token}})
+}
+
+// follow adds a call for each new leader. One that was out of sight for a while
+// is not new.
+func (h *hooks) follow(ctx context.Context, election *lead.Election) {
+	var last lead.Leader
+	for leader := range lead.Watch[lead.Leader](ctx, election) {
+		if leader != (lead.Leader{}) && leader != last {
+			last = leader
+			h.add(hookCall{"new-leader", h.config.Hooks.NewLeader, leader})
+		}
+	}
+}
+
+// add never blocks. With too many calls waiting it drops the oldest, so that
+// the last hook to run is always the one for the present state.
+func (h *hooks) add(call hookCall) {
+	if call.line == "" {
+		return
+	}
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if len(h.waiting) == cap(h.waiting) {
+		select {
+		case dropped := <-h.waiting:
+			h.log.Error("hook skipped: too many are waiting", "event", dropped.event, "token", dropped.leader.Token)
+		default:
+		}
+	}
+	h.waiting <- call
+}
+
+// run makes the calls until ctx ends, and then those that are still waiting:
+// the last is often the hook that undoes this member's tenure.
+func (h *hooks) run(ctx context.Context) {
+	for ctx.Err() == nil || len(h.waiting) > 0 {
+		select {
+		case call := <-h.waiting:
+			h.call(context.WithoutCancel(ctx), call)
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (h *hooks) call(ctx context.Context, call hookCall) {
+	_, err := shell.Run(ctx, call.line, h.config.Hooks.Timeout, append(identity(h.config),
+		"HUSTINGS_EVENT="+call.event,
+		"HUSTINGS_LEADER="+call.leader.Name,
+		"HUSTINGS_TOKEN="+strconv.FormatUint(call.leader.Token, 10))...)
+	if err != nil {
+		h.log.Error("hook failed", "event", call.event, "token", call.leader.Token, "error", err)
+		return
+	}
+	h.log.Info("hook ran", "event", call.event, "token", call.leader.Token)
+}
+
+// identity returns the variables that tell a user's command whose it is.
+func identity(cfg *config.Config) []string {
+	return []string{"HUSTINGS_NAME=" + cfg.Name, "HUSTINGS_ELECTION=" + cfg.Election}
+}
