@@ -93,7 +93,7 @@ func New(config Config) *Engine {
 	e := &Engine{
 		config: config,
 		random: rand.New(rand.NewPCG(config.Seed, 0)),
-		nodes:  make([]node, config.Network.Len()),
+		nodes:  make([]node, config.Network.Nodes()),
 	}
 	e.env = env{engine: e, index: NoNode}
 	e.links = newLinkTable(config.Network, e.nodes)

@@ -4,10 +4,10 @@ import "github.com/hustings/hustings/election"
 
 // Network is the graph that messages cross.
 type Network interface {
-	// Len returns the number of nodes.
-	Len() int
-	// Ports returns how many ports a node sends on.
-	Ports(node int) int
+	// Nodes returns the number of nodes.
+	Nodes() int
+	// OutDegree returns how many ports a node sends on.
+	OutDegree(node int) int
 	// Link returns the node behind a port, and the port on which it receives.
 	Link(node int, port election.Port) (to int, in election.Port)
 }
@@ -16,11 +16,11 @@ type Network interface {
 // A node's ports lead to the others in order.
 type Complete int
 
-// Len returns the number of nodes.
-func (c Complete) Len() int { return int(c) }
+// Nodes returns the number of nodes.
+func (c Complete) Nodes() int { return int(c) }
 
-// Ports returns the number of other nodes.
-func (c Complete) Ports(int) int { return int(c) - 1 }
+// OutDegree returns the number of other nodes.
+func (c Complete) OutDegree(int) int { return int(c) - 1 }
 
 // Link returns the node behind a port, and the port on which it receives.
 func (Complete) Link(node int, port election.Port) (int, election.Port) {
@@ -70,7 +70,7 @@ const denseDegree = 256
 func newLinkTable(network Network, nodes []node) linkTable {
 	total := 0
 	for index := range nodes {
-		nodes[index].ports = int32(network.Ports(index))
+		nodes[index].ports = int32(network.OutDegree(index))
 		total += int(nodes[index].ports)
 	}
 	if total > denseDegree*len(nodes) {
