@@ -37,6 +37,7 @@ func newRoot(backends backend.Set) *cobra.Command {
 
 	addGroup(root, "algorithms", "The algorithms:",
 		lab.List(),
+		lab.Sim(),
 	)
 	return root
 }

@@ -158,6 +158,18 @@ func (t *Trace) Play(sink Sink) error {
 	return sink.Finish(t.End)
 }
 
+// Ending is a [Sink] that keeps only the end.
+type Ending struct{ End }
+
+// Begin does nothing.
+func (*Ending) Begin(*Header) error { return nil }
+
+// Add does nothing.
+func (*Ending) Add(Event) error { return nil }
+
+// Finish keeps the end.
+func (e *Ending) Finish(end End) error { e.End = end; return nil }
+
 // Sinks is a [Sink] that passes a trace to each of several.
 type Sinks []Sink
 

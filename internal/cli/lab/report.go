@@ -1,0 +1,93 @@
+package lab
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/hustings/hustings/internal/cli/exit"
+	"github.com/hustings/hustings/internal/setup"
+	"github.com/hustings/hustings/internal/trace"
+)
+
+// printReport writes a judged election, and returns the error that gives its exit code.
+func printReport(w io.Writer, report setup.Report, asJSON bool) error {
+	var err error
+	if asJSON {
+		err = json.NewEncoder(w).Encode(report)
+	} else {
+		_, err = io.WriteString(w, describeReport(report))
+	}
+	switch {
+	case err != nil || report.OK:
+		return err
+	case report.Undecided():
+		return exit.With(exit.Undecided, nil)
+	default:
+		return exit.With(exit.Failed, nil)
+	}
+}
+
+func describeReport(r setup.Report) string {
+	var text strings.Builder
+	// A replayed report comes from a file, so any of its words may be a stranger's.
+	row := func(name, format string, args ...any) {
+		fmt.Fprintf(&text, "%-10s %s\n", name, trace.Printable(fmt.Sprintf(format, args...)))
+	}
+	row("algorithm", "%s", r.Algorithm)
+	row("network", "%s, %s", r.Topology, countOf(r.Nodes, "node"))
+	if r.Simulation != nil {
+		row("schedule", "%s, seed %d", r.Schedule, r.Seed)
+	}
+	switch len(r.Leaders) {
+	case 0:
+		row("leader", "none")
+	case 1:
+		row("leader", "%d", r.Leaders[0])
+	default:
+		row("leaders", "%s", setup.List(r.Leaders))
+	}
+	m := r.Messages
+	row("messages", "%d election%s, %d announce, %d control, %d in all", m.Election, againstBound(r.Bound), m.Announce, m.Control, m.Total)
+	if r.Simulation != nil {
+		row("time", "%s%s", strconv.FormatFloat(r.Time, 'f', -1, 64), againstBound(r.TimeBound))
+	}
+	if r.TreeWeight != nil {
+		row("tree", "%s, weight %.10g", countOf(len(r.Tree), "edge"), *r.TreeWeight)
+	}
+	if len(r.Unjudged) > 0 {
+		var names []string
+		for _, property := range r.Unjudged {
+			names = append(names, string(property))
+		}
+		row("unjudged", "%s: not promised under these faults", strings.Join(names, ", "))
+	}
+	switch {
+	case r.OK:
+		row("result", "ok")
+	case r.Undecided():
+		row("result", "UNDECIDED")
+	default:
+		row("result", "FAILED")
+	}
+	for _, violation := range r.Violations {
+		row("", "%v", violation)
+	}
+	return text.String()
+}
+
+func againstBound(bound *int64) string {
+	if bound == nil {
+		return ""
+	}
+	return fmt.Sprintf(" (bound %d)", *bound)
+}
+
+func countOf(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
