@@ -1,0 +1,167 @@
+package member
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/codec"
+	"github.com/hustings/hustings/internal/lease"
+)
+
+// maxNominations bounds what a nominator may send one peer in one status.
+const maxNominations = 64
+
+// vacancy hosts one run of a nominator, to replace one leader. It is the
+// process's [election.Env]. The voters are its complete graph, with ids by rank,
+// and one that cannot be chosen keeps silent, as if it had crashed.
+type vacancy struct {
+	seat    *seat
+	after   lease.Token // the leader to be replaced
+	opened  Time
+	free    Time // when the lease was first seen free, or zero
+	spent   bool // the nominee has had its attempt
+	info    election.Info
+	roster  []int            // peers' indexes by position, the worst rank first
+	process election.Process // nil until this member takes part
+
+	now      Time // of the latest event
+	timers   []timer
+	decision election.ID
+	halted   bool
+}
+
+type timer struct {
+	name election.Timer
+	due  Time
+}
+
+// consultNominator reports whether the nominator has chosen this member, and
+// whether the choice is still the nominator's to make.
+func (s *seat) consultNominator(now, free Time) (chosen, decides bool) {
+	if s.settings.Nominator == nil {
+		return false, false
+	}
+	// It starts when the leader has been silent for 0.4 TTL, so that it has its
+	// answer before the lease runs out.
+	ttl := s.settings.TTL
+	lead := ttl * 3 / 5
+	if v := s.vacancy; v != nil {
+		falseAlarm := s.leader.token != 0 && free.Sub(now) > ttl*4/5 && now.Sub(v.opened) > ttl/5
+		if falseAlarm || v.after < s.latest {
+			s.vacancy = nil
+		}
+	}
+	if s.vacancy == nil {
+		if free.Sub(now) > lead {
+			s.wakeBy(free.Add(-lead))
+			return false, true
+		}
+		s.openVacancy(now)
+	}
+	v := s.vacancy
+	v.run(now)
+	if now >= free {
+		v.free = cmp.Or(v.free, now)
+	}
+	expired := v.free != 0 && now >= max(v.free.Add(ttl/10), v.opened.Add(lead))
+	return v.chose(now), !v.spent && !expired
+}
+
+func (s *seat) openVacancy(now Time) {
+	v := &vacancy{seat: s, after: s.latest, opened: now}
+	for index := range s.voters() {
+		v.roster = append(v.roster, index)
+		v.info.Members = append(v.info.Members, election.ID(index+1))
+	}
+	// Standing is left out, as members agree on it less surely than on priority.
+	slices.SortFunc(v.roster, func(a, b int) int {
+		first, second := s.rank(a), s.rank(b)
+		first.standing = second.standing
+		return first.compare(second)
+	})
+	size, position := len(v.roster), slices.Index(v.roster, s.member.self)
+	v.info = election.Info{
+		ID: election.ID(position + 1), Initiator: true, Ports: size - 1, InPorts: size - 1,
+		N: size, Diameter: 1, Members: v.info.Members, Position: position,
+		MaxDelay: max(1, s.settings.TTL/40),
+	}
+	s.vacancy = v
+}
+
+// run starts the process once this member can be chosen, fires its timers, and
+// reports whether it is taking part.
+func (v *vacancy) run(now Time) bool {
+	s := v.seat
+	best := s.best(now)
+	if v.halted || best < 0 || s.standing(now) < s.views[best].Standing {
+		return false
+	}
+	if v.process == nil {
+		v.now, v.process = now, s.settings.Nominator.New(v.info)
+		v.process.Start(v)
+	}
+	for _, t := range slices.Clone(v.timers) {
+		if t.due <= now && !v.halted && slices.Contains(v.timers, t) {
+			v.now = now
+			v.StopTimer(t.name)
+			v.process.Timeout(v, t.name)
+		}
+	}
+	for _, t := range v.timers {
+		s.wakeBy(t.due)
+	}
+	return !v.halted
+}
+
+// chose reports whether the process has named this member. One that may revise
+// its decision must first have been quiet for a round trip.
+func (v *vacancy) chose(now Time) bool {
+	if v.decision != v.info.ID {
+		return false
+	}
+	return !v.seat.settings.Nominator.Model.Revises || len(v.timers) == 0 && now.Sub(v.now) > 2*v.info.MaxDelay
+}
+
+func (s *seat) receiveNomination(now Time, from int, nomination Nomination) {
+	nominator := s.settings.Nominator
+	if nominator == nil || nomination.Nominator != nominator.Name || nomination.Vacancy < s.latest || from >= len(s.voters()) {
+		return
+	}
+	message, err := codec.DecodeMessage(nominator.Messages, nomination.Kind, nomination.Body)
+	if err != nil {
+		return // as if lost, which the fallback covers
+	}
+	s.look(now)
+	// The sender may have seen the vacancy first, or a leader that this member missed.
+	if s.latest = nomination.Vacancy; s.vacancy == nil || s.vacancy.after < s.latest {
+		s.openVacancy(now)
+	}
+	if v := s.vacancy; v.run(now) {
+		v.now = now
+		v.process.Receive(v, v.info.PortTo(election.ID(slices.Index(v.roster, from)+1)), message)
+	}
+}
+
+func (v *vacancy) Send(port election.Port, message election.Message) {
+	kind, body, err := codec.EncodeMessage(message)
+	if err != nil || port < 0 || int(port) >= v.info.Ports {
+		return // as if lost
+	}
+	if box := v.seat.post(v.roster[v.info.Peer(port)-1]); len(box.nominations) < maxNominations {
+		box.nominations = append(box.nominations, Nomination{Nominator: v.seat.settings.Nominator.Name, Vacancy: v.after, Kind: kind, Body: body})
+	}
+}
+
+func (v *vacancy) SetTimer(name election.Timer, after Duration) {
+	v.StopTimer(name)
+	v.timers = append(v.timers, timer{name, v.now.Add(min(max(1, after), never.Sub(v.now)))})
+}
+
+func (v *vacancy) StopTimer(name election.Timer) {
+	v.timers = slices.DeleteFunc(v.timers, func(t timer) bool { return t.name == name })
+}
+
+func (v *vacancy) Now() Time                 { return v.now }
+func (v *vacancy) Decide(leader election.ID) { v.decision = leader }
+func (v *vacancy) Halt()                     { v.halted, v.timers = true, nil }
