@@ -1,6 +1,9 @@
 package hustings
 
-import "github.com/hustings/hustings/internal/lead"
+import (
+	"github.com/hustings/hustings/internal/lead"
+	"github.com/hustings/hustings/internal/node"
+)
 
 // Errors are wrapped with detail: test for them with [errors.Is].
 var (
@@ -17,3 +20,7 @@ var (
 	// ErrConfig means that a [Config] or an [Option] cannot be used.
 	ErrConfig = lead.ErrConfig
 )
+
+// ErrDataDir means that the data directory is locked, damaged, or somebody
+// else's. The error says what to do.
+var ErrDataDir = node.ErrDataDir

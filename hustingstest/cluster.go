@@ -1,0 +1,143 @@
+// Package hustingstest runs a cluster in memory, for tests of code that uses
+// package hustings.
+//
+// The nodes are the real ones: only the network, the disks and the clock are
+// replaced. Inside [testing/synctest.Test] time is virtual, so a failover takes
+// none and [time.Sleep] is the way to let it happen.
+package hustingstest
+
+import (
+	"log/slog"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hustings/hustings"
+	"github.com/hustings/hustings/internal/clock"
+	"github.com/hustings/hustings/internal/memory"
+	"github.com/hustings/hustings/internal/node"
+)
+
+// Config describes a cluster. The zero value is three nodes named a, b and c.
+type Config struct {
+	Names       []string
+	TTL, MaxTTL time.Duration // as in [hustings.Config]
+	Mode        hustings.Mode
+	// Durable gives each node a data directory, in memory, that survives a restart.
+	Durable bool
+	// Logger gets the nodes' logs. The default discards them.
+	Logger *slog.Logger
+}
+
+// Cluster is a set of nodes on a network that a test controls. A name that is
+// not the cluster's fails the test, so call its methods from the test's goroutine.
+type Cluster struct {
+	t       testing.TB
+	config  Config
+	clock   clock.Clock
+	network *memory.Network
+	peers   map[string]string
+	disks   map[string]*memory.Disk
+	nodes   map[string]*node.Node
+}
+
+// New starts a cluster, which is closed when the test ends. As on a real
+// network, the first leader comes one TTL after the start.
+func New(t testing.TB, config Config) *Cluster {
+	t.Helper()
+	if len(config.Names) == 0 {
+		config.Names = []string{"a", "b", "c"}
+	}
+	if config.Logger == nil {
+		config.Logger = slog.New(slog.DiscardHandler)
+	}
+	c := &Cluster{
+		t: t, config: config, clock: clock.Go(), network: memory.NewNetwork(),
+		peers: memory.Peers(config.Names...), disks: map[string]*memory.Disk{}, nodes: map[string]*node.Node{},
+	}
+	t.Cleanup(c.close)
+	for _, name := range config.Names {
+		if c.disks[name] != nil {
+			t.Fatalf("hustingstest: two nodes are named %q", name)
+		}
+		c.disks[name] = &memory.Disk{}
+		c.start(name)
+	}
+	return c
+}
+
+func (c *Cluster) start(name string) {
+	c.t.Helper()
+	config := node.Config{
+		Name: name, Peers: c.peers, TTL: c.config.TTL, MaxTTL: c.config.MaxTTL, Mode: string(c.config.Mode),
+		Logger: c.config.Logger.With("member", name), Clock: c.clock, Connect: c.network.Connect,
+	}
+	if c.config.Durable {
+		config.DataDir, config.OpenDisk = name, c.disks[name].Open
+	}
+	started, err := node.Start(config)
+	if err != nil {
+		c.t.Fatalf("hustingstest: starting %s: %v", name, err)
+	}
+	c.nodes[name] = started
+}
+
+func (c *Cluster) close() {
+	var closing sync.WaitGroup
+	for _, n := range c.nodes {
+		closing.Go(func() { _ = n.Close() }) // nothing in memory fails to close
+	}
+	closing.Wait()
+}
+
+func (c *Cluster) check(names ...string) {
+	c.t.Helper()
+	for _, name := range names {
+		if c.nodes[name] == nil {
+			c.t.Fatalf("hustingstest: no node is named %q", name)
+		}
+	}
+}
+
+// Node returns the named node, as last started.
+func (c *Cluster) Node(name string) *hustings.Node {
+	c.t.Helper()
+	c.check(name)
+	return (*hustings.Node)(c.nodes[name])
+}
+
+// Crash ends a node without a word to its peers, who must wait out its leases.
+// Its work is cancelled with [hustings.ErrClosed], and Crash waits for it to return.
+func (c *Cluster) Crash(name string) {
+	c.t.Helper()
+	c.check(name)
+	c.network.Unplug(name)
+	_ = c.nodes[name].Close()
+}
+
+// Restart crashes a node if it is up, and returns a new one under its name. Like
+// a new process, it has joined no election.
+func (c *Cluster) Restart(name string) *hustings.Node {
+	c.t.Helper()
+	c.Crash(name)
+	c.start(name)
+	return c.Node(name)
+}
+
+// Partition cuts the named nodes off from the rest, in both directions. They can
+// still reach each other. Cuts add up until [Cluster.Heal].
+func (c *Cluster) Partition(names ...string) {
+	c.t.Helper()
+	c.check(names...)
+	c.network.Partition(names, c.config.Names)
+}
+
+// Cut drops what one node sends to another. The other direction still works.
+func (c *Cluster) Cut(from, to string) {
+	c.t.Helper()
+	c.check(from, to)
+	c.network.Cut(from, to)
+}
+
+// Heal undoes every cut and partition.
+func (c *Cluster) Heal() { c.network.Heal() }
