@@ -99,7 +99,7 @@ func (p *bullyDirect) Receive(env election.Env, from election.Port, message elec
 	case Election:
 		p.answer(env, from)
 	case OK:
-		if m.Leading && p.running() {
+		if m.Leading && p.running() && p.peer(from) > p.best {
 			p.follow(env, from)
 		}
 		p.best = max(p.best, p.peer(from))

@@ -10,9 +10,20 @@ func thenAnnounce(won election.Bound) election.Bound {
 	if won.Of == nil {
 		return election.Bound{}
 	}
-	return election.Bound{Formula: won.Formula + " + N", Of: func(in election.Instance) int64 {
+	return election.Bound{Formula: plusN(won.Formula), Of: func(in election.Instance) int64 {
 		return formula.Sum(won.Of(in), formula.N(in))
 	}}
+}
+
+// plusN adds N to a formula, as one would write it.
+func plusN(formula string) string {
+	switch formula {
+	case "N":
+		return "2N"
+	case "2N":
+		return "3N"
+	}
+	return formula + " + N"
 }
 
 // treeLink draws the link to a parent, unless links are one-way and none leads there.

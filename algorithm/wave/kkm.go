@@ -38,7 +38,7 @@ func KKM(t Traversal) election.Algorithm {
 		Winner:   election.Winner{Rule: "any process"},
 	}
 	if annex := t.RivalHops; annex.Of != nil {
-		a.MessageBound = election.Bound{Formula: "(⌊log k⌋+1)(" + annex.Formula + " + N)", Of: func(in election.Instance) int64 {
+		a.MessageBound = election.Bound{Formula: "(⌊log k⌋+1)(" + plusN(annex.Formula) + ")", Of: func(in election.Instance) int64 {
 			return formula.Product(formula.FloorLog(formula.K(in))+1, formula.Sum(annex.Of(in), formula.N(in)))
 		}}
 		a.TimeBound = thenAnnounce(a.MessageBound) // at worst, one message at a time
