@@ -39,12 +39,18 @@ func TestReorderingBreaksThoseThatNeedFIFO(t *testing.T) {
 		{"kkm", "ring:2", 0},
 	} {
 		c := on(t, test.name, generate(t, test.graph))
+		claimed := map[election.ID]bool{} // at any time in the run
+		c.Algorithm = recording(c.Algorithm, func(id, leader election.ID) {
+			if id == leader {
+				claimed[id] = true
+			}
+		})
 		c.Schedule, c.Reorder = sim.Random, true
 		found := false
 		arrangements(c.Graph.Nodes(), func(order ids) {
 			for c.IDs, c.Seed = order, 0; c.Seed < 1000 && !found; c.Seed++ {
-				result := run(t, c)
-				found = len(result.Leaders) == test.leaders || test.leaders == 2 && len(result.Leaders) == 0 && broke(result, "final-decision")
+				clear(claimed)
+				found = broke(run(t, c), "one-leader") && len(claimed) == test.leaders
 			}
 		})
 		if !found || c.Algorithm.Model.AnyOrder {
@@ -114,7 +120,7 @@ func TestTheBulliesAgreeAfterACrashInMidElection(t *testing.T) {
 		for at := range election.Time(60) {
 			decided := map[election.ID]election.ID{}
 			c := c
-			c.Algorithm = recording(c.Algorithm, decided)
+			c.Algorithm = recording(c.Algorithm, func(id, leader election.ID) { decided[id] = leader })
 			c.Faults, c.Seed = []sim.Fault{sim.Crash(5, at)}, uint64(at)
 			run(t, c)
 			for _, id := range ascending(4) {
@@ -126,8 +132,8 @@ func TestTheBulliesAgreeAfterACrashInMidElection(t *testing.T) {
 	}
 }
 
-// recording returns a with processes that write their decisions to a map.
-func recording(a election.Algorithm, decided map[election.ID]election.ID) election.Algorithm {
+// recording returns a with processes that report each decision.
+func recording(a election.Algorithm, decided func(id, leader election.ID)) election.Algorithm {
 	build := a.New
 	a.New = func(info election.Info) election.Process {
 		return &recorder{process: build(info), id: info.ID, decided: decided}
@@ -139,13 +145,13 @@ type recorder struct {
 	election.Env
 	process election.Process
 	id      election.ID
-	decided map[election.ID]election.ID
+	decided func(id, leader election.ID)
 }
 
 func (r *recorder) in(env election.Env) election.Env           { r.Env = env; return r }
 func (r *recorder) Start(env election.Env)                     { r.process.Start(r.in(env)) }
 func (r *recorder) Timeout(env election.Env, t election.Timer) { r.process.Timeout(r.in(env), t) }
-func (r *recorder) Decide(leader election.ID)                  { r.decided[r.id] = leader; r.Env.Decide(leader) }
+func (r *recorder) Decide(leader election.ID)                  { r.decided(r.id, leader); r.Env.Decide(leader) }
 
 func (r *recorder) Receive(env election.Env, from election.Port, m election.Message) {
 	r.process.Receive(r.in(env), from, m)

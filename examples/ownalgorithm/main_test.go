@@ -1,0 +1,6 @@
+package main
+
+func Example() {
+	main()
+	// Output: leader: 8 messages: 15 violations: [] error: <nil>
+}
