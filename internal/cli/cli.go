@@ -38,6 +38,7 @@ func newRoot(backends backend.Set) *cobra.Command {
 	addGroup(root, "algorithms", "The algorithms:",
 		lab.List(),
 		lab.Sim(),
+		lab.Compare(),
 	)
 	return root
 }

@@ -98,9 +98,9 @@ func New(config Config) *Engine {
 	e.env = env{engine: e, index: NoNode}
 	e.links = newLinkTable(config.Network, e.nodes)
 	e.SetConditions(config.Conditions)
-	e.wheel.slots[0] = make([]parcel, 0, len(e.nodes))
+	e.wheel.slots[0] = make([]parcel, len(e.nodes))
 	for index := range e.nodes {
-		e.wheel.push(0, parcel{to: int32(index), from: NoNode})
+		e.wheel.slots[0][index] = parcel{to: int32(index), from: NoNode}
 	}
 	return e
 }

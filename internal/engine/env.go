@@ -29,7 +29,8 @@ func (v *env) Send(port election.Port, message election.Message) {
 	unwatched := e.config.Observe == nil && (l.latest < arrival || l.latest == arrival && e.config.OnCrowded == nil)
 	if e.perfect && unwatched {
 		l.latest = arrival
-		e.wheel.push(arrival, parcel{message: message, to: l.to, from: int32(v.index), port: l.port, number: e.number})
+		p := e.wheel.add(arrival)
+		p.message, p.to, p.from, p.port, p.number = message, l.to, int32(v.index), l.port, e.number
 		return
 	}
 	e.transmit(v.index, port, l, message)

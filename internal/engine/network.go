@@ -131,7 +131,7 @@ func (e *Engine) dispatch(l *link, p parcel) {
 	}
 	l.latest = max(l.latest, arrival)
 	if arrival-e.now < wheelSize && arrival != Never {
-		e.wheel.push(arrival, p)
+		*e.wheel.add(arrival) = p
 	} else {
 		e.agenda.add(task{at: arrival, kind: deliveryTask, parcel: p})
 	}

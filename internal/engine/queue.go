@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/hustings/hustings/election"
 )
@@ -27,18 +28,26 @@ type wheel struct {
 	spare    [][]parcel // emptied slots, so that memory follows what is in flight
 }
 
-func (w *wheel) push(tick election.Time, p parcel) {
+// add returns a new parcel at the end of a tick's slot. Filling it in there is
+// much faster than copying one in.
+func (w *wheel) add(tick election.Time) *parcel {
 	slot := &w.slots[tick&wheelMask]
-	if len(*slot) == 0 {
-		w.open(tick)
+	n := len(*slot)
+	if n == cap(*slot) {
+		w.grow(tick)
 	}
-	*slot = append(*slot, p)
+	*slot = (*slot)[:n+1]
+	return &(*slot)[n]
 }
 
-func (w *wheel) open(tick election.Time) {
+// grow makes room in a slot. An empty slot has none, so it also marks it occupied.
+func (w *wheel) grow(tick election.Time) {
 	w.occupied |= 1 << (tick & wheelMask)
-	if last := len(w.spare) - 1; last >= 0 {
-		w.slots[tick&wheelMask], w.spare = w.spare[last], w.spare[:last]
+	slot := &w.slots[tick&wheelMask]
+	if last := len(w.spare) - 1; last >= 0 && len(*slot) == 0 {
+		*slot, w.spare = w.spare[last], w.spare[:last]
+	} else {
+		*slot = slices.Grow(*slot, len(*slot)+1)
 	}
 }
 

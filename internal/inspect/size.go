@@ -6,52 +6,76 @@ import "reflect"
 // they hold. That is the textbooks' measure, and it does not depend on the
 // machine. The zero value is ready to use, by one goroutine.
 type Sizer struct {
-	shapes map[reflect.Type]*shape
+	shapes    map[reflect.Type]*shape
+	recent    [2]*shape // a run mostly asks of one process type and one message type
+	allowance int       // of values to visit, which ends a walk through a cycle of pointers
 }
 
 // shape is what can be told from a type alone, so that most values need no walk.
 type shape struct {
-	words    int   // in the parts whose size is fixed
-	variable bool  // whether there are other parts
-	fields   []int // of a struct: which those are
+	of           reflect.Type
+	words        int  // in the parts whose size is fixed
+	variable     bool // whether there are other parts
+	fields       []field
+	key, element *shape
+}
+
+// field is a part of a struct whose size varies.
+type field struct {
+	index int
+	shape *shape
 }
 
 // Words returns the size of a value.
 func (s *Sizer) Words(value any) int {
-	// The cap on the walk ends it even if pointers form a cycle.
-	allowance := 1 << 24
-	return s.words(reflect.ValueOf(value), 0, &allowance)
+	s.allowance = 1 << 24
+	return s.dynamic(reflect.ValueOf(value), 0)
 }
 
-func (s *Sizer) words(v reflect.Value, depth int, allowance *int) int {
-	if *allowance--; !v.IsValid() || depth > maxDepth || *allowance < 0 {
+func (s *Sizer) dynamic(v reflect.Value, depth int) int {
+	if !v.IsValid() {
 		return 0
 	}
-	shape := s.shapeOf(v.Type())
+	t := v.Type()
+	for _, recent := range s.recent {
+		if recent != nil && recent.of == t {
+			return s.words(v, recent, depth)
+		}
+	}
+	s.recent = [2]*shape{s.shapeOf(t), s.recent[0]}
+	return s.words(v, s.recent[0], depth)
+}
+
+func (s *Sizer) words(v reflect.Value, shape *shape, depth int) int {
+	if s.allowance--; !v.IsValid() || depth > maxDepth || s.allowance < 0 {
+		return 0
+	}
 	total := shape.words
 	if !shape.variable {
 		return total
 	}
 	switch v.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		return s.words(v.Elem(), depth+1, allowance)
+	case reflect.Interface:
+		return s.dynamic(v.Elem(), depth+1)
+	case reflect.Pointer:
+		return s.words(v.Elem(), shape.element, depth+1)
 	case reflect.Struct:
 		for _, field := range shape.fields {
-			total += s.words(v.Field(field), depth+1, allowance)
+			total += s.words(v.Field(field.index), field.shape, depth+1)
 		}
 	case reflect.Map:
-		if key, value := s.shapeOf(v.Type().Key()), s.shapeOf(v.Type().Elem()); !key.variable && !value.variable {
-			return v.Len() * (key.words + value.words)
+		if !shape.key.variable && !shape.element.variable {
+			return v.Len() * (shape.key.words + shape.element.words)
 		}
-		for key, value := range v.Seq2() {
-			total += s.words(key, depth+1, allowance) + s.words(value, depth+1, allowance)
+		for entry := v.MapRange(); entry.Next(); {
+			total += s.words(entry.Key(), shape.key, depth+1) + s.words(entry.Value(), shape.element, depth+1)
 		}
 	default:
-		if element := s.shapeOf(v.Type().Elem()); !element.variable {
-			return v.Len() * element.words
+		if !shape.element.variable {
+			return v.Len() * shape.element.words
 		}
 		for i := range v.Len() {
-			total += s.words(v.Index(i), depth+1, allowance)
+			total += s.words(v.Index(i), shape.element, depth+1)
 		}
 	}
 	return total
@@ -61,25 +85,31 @@ func (s *Sizer) shapeOf(t reflect.Type) *shape {
 	if known := s.shapes[t]; known != nil {
 		return known
 	}
-	result := &shape{}
-	switch kind := t.Kind(); {
-	case hidden(t), kind == reflect.Func, kind == reflect.Chan:
-	case kind == reflect.Pointer, kind == reflect.Interface, kind == reflect.Slice, kind == reflect.Array, kind == reflect.Map:
-		result.variable = true
-	case kind == reflect.Struct:
-		for i := range t.NumField() {
-			if field := s.shapeOf(t.Field(i).Type); field.variable {
-				result.variable, result.fields = true, append(result.fields, i)
-			} else {
-				result.words += field.words
-			}
-		}
-	default:
-		result.words = 1
-	}
 	if s.shapes == nil {
 		s.shapes = map[reflect.Type]*shape{}
 	}
+	// A type that is met again before it is finished refers to itself, so its size varies.
+	result := &shape{of: t, variable: true}
 	s.shapes[t] = result
+	switch kind := t.Kind(); {
+	case hidden(t), kind == reflect.Func, kind == reflect.Chan:
+		result.variable = false
+	case kind == reflect.Interface:
+	case kind == reflect.Map:
+		result.key, result.element = s.shapeOf(t.Key()), s.shapeOf(t.Elem())
+	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Array:
+		result.element = s.shapeOf(t.Elem())
+	case kind == reflect.Struct:
+		for i := range t.NumField() {
+			if part := s.shapeOf(t.Field(i).Type); part.variable {
+				result.fields = append(result.fields, field{i, part})
+			} else {
+				result.words += part.words
+			}
+		}
+		result.variable = len(result.fields) > 0
+	default:
+		result.words, result.variable = 1, false
+	}
 	return result
 }
