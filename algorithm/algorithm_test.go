@@ -2,6 +2,8 @@ package algorithm_test
 
 import (
 	"go/build"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -11,12 +13,25 @@ import (
 )
 
 func TestEveryEntryIsComplete(t *testing.T) {
-	if distinct := slices.Compact(slices.Sorted(slices.Values(algorithm.Names()))); len(distinct) != 21 {
-		t.Errorf("%d distinct names, want 21", len(distinct))
+	if names := algorithm.Names(); len(slices.Compact(slices.Sorted(slices.Values(names)))) != len(names) {
+		t.Errorf("a name is used twice: %v", names)
 	}
 	for _, a := range algorithm.All() {
 		if slices.Contains([]string{a.Idea, a.Origin, a.Winner.Rule, a.MessageBound.Formula, a.TimeBound.Formula}, "") {
 			t.Errorf("%s is not fully described", a.Name)
+		}
+	}
+}
+
+func TestTheManualHasEveryEntry(t *testing.T) {
+	manual, err := os.ReadFile("../docs/algorithms.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, a := range algorithm.All() {
+		cells := strings.Join([]string{a.Winner.Rule, a.MessageBound.Formula, a.TimeBound.Formula, a.Origin}, " | ")
+		if !regexp.MustCompile("\\| `" + a.Name + "` \\|.* " + regexp.QuoteMeta(cells)).Match(manual) {
+			t.Errorf("no row for %s ends in %q", a.Name, cells)
 		}
 	}
 }

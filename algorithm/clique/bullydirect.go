@@ -114,9 +114,10 @@ func (p *bullyDirect) Receive(env election.Env, from election.Port, message elec
 }
 
 func (p *bullyDirect) Timeout(env election.Env, _ election.Timer) {
-	if p.stage == asking {
+	switch p.stage {
+	case asking:
 		p.choose(env)
-	} else if p.stage == expecting {
+	case expecting:
 		p.poll(env)
 	}
 }

@@ -63,6 +63,8 @@ const (
 	joined
 )
 
+func (s standing) String() string { return [...]string{"uninvited", "invited", "joined"}[s] }
+
 type invitation struct {
 	roster
 	initiator bool

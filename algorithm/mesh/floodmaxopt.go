@@ -57,9 +57,10 @@ func (p *floodMaxOpt) beginRound(env election.Env, isNewsTo func(election.Port) 
 		env.Decide(p.largest)
 		return
 	}
+	news := election.Message(Token{p.largest})
 	for port := range election.Port(p.ports) {
 		if isNewsTo(port) {
-			env.Send(port, Token{p.largest})
+			env.Send(port, news)
 		} else {
 			env.Send(port, Filler{})
 		}

@@ -38,8 +38,8 @@ func GHS() election.Algorithm {
 		MessageBound: election.Bound{Formula: "2E + 5N log N", Of: func(in election.Instance) int64 {
 			return 2*formula.E(in) + fiveNLogN(in)
 		}},
-		// A level takes at most 5N once everyone is awake. Sleepers are woken one
-		// test at a time, so with them the only limit is the number of messages.
+		// A level takes at most 5N once everyone is awake. Sleepers may be woken one
+		// test at a time, so with them the limit is that of one message at a time.
 		TimeBound: election.Bound{Formula: "5N log N + N (+ 2E if k < N)", Of: func(in election.Instance) int64 {
 			if formula.K(in) < formula.N(in) {
 				return fiveNLogN(in) + formula.N(in) + 2*formula.E(in)
@@ -86,6 +86,8 @@ const (
 	branch               // in the tree
 	rejected             // within the fragment, but not in the tree
 )
+
+func (e edge) String() string { return [...]string{"basic", "branch", "rejected"}[e] }
 
 type ghs struct {
 	election.NoTimers

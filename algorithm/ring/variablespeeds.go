@@ -62,9 +62,11 @@ func (p *variableSpeeds) Timeout(env election.Env, _ election.Timer) {
 func (p *variableSpeeds) Receive(env election.Env, from election.Port, message election.Message) {
 	switch m := message.(type) {
 	case Token:
-		if m.ID < p.smallest {
+		switch {
+		case m.ID > p.smallest: // discarded
+		case m.ID < p.smallest:
 			p.hold(env, m.ID)
-		} else if m.ID == p.id && m.ID == p.smallest {
+		case m.ID == p.id:
 			p.result.Announce(env, p.id)
 		}
 	case spread.Announce:

@@ -75,16 +75,16 @@ type kkm struct {
 
 func (p *kkm) Start(env election.Env) {
 	if p.initiator {
-		p.adopt(env, election.NoPort, Annex{p.id, 0})
+		p.launch(env, 0)
 	}
 }
 
 func (p *kkm) Receive(env election.Env, from election.Port, message election.Message) {
 	switch m := message.(type) {
 	case Annex:
-		p.meet(env, from, m, false)
+		p.meet(env, from, m.Owner, m.Level, message)
 	case Chase:
-		p.meet(env, from, Annex(m), true)
+		p.meet(env, from, m.Owner, m.Level, message)
 	case spread.Announce:
 		p.result.Hear(env, from, message)
 	}
@@ -92,37 +92,50 @@ func (p *kkm) Receive(env election.Env, from election.Port, message election.Mes
 
 // meet applies the first rule that matches. Their order matters: with the third
 // and fourth swapped, two tokens can wait in one place for ever.
-func (p *kkm) meet(env election.Env, from election.Port, token Annex, chasing bool) {
+func (p *kkm) meet(env election.Env, from election.Port, owner election.ID, level int, token election.Message) {
+	_, chasing := token.(Chase)
 	switch {
-	case token.Level < p.level: // it dies
-	case token.Level > p.level:
-		p.adopt(env, from, token)
+	case level < p.level: // it dies
+	case level > p.level:
+		if chasing {
+			token = Annex{owner, level}
+		}
+		p.adopt(from, owner, level)
+		p.step(env, from, token)
 	case p.waiting:
-		p.adopt(env, election.NoPort, Annex{p.id, p.level + 1})
+		p.launch(env, level+1)
 	case p.last == election.NoPort:
 		p.waiting = true
-	case !chasing && token.Owner == p.owner:
-		p.step(env, from)
-	case chasing || token.Owner > p.owner:
-		env.Send(p.last, Chase(token))
+	case !chasing && owner == p.owner:
+		p.step(env, from, token)
+	case chasing || owner > p.owner:
+		if !chasing {
+			token = Chase{owner, level}
+		}
+		env.Send(p.last, token)
 		p.last = election.NoPort
 	default:
 		p.waiting = true
 	}
 }
 
-func (p *kkm) adopt(env election.Env, parent election.Port, token Annex) {
-	p.level, p.owner, p.waiting, p.parent = token.Level, token.Owner, false, parent
+// launch sends out a token of this process's own.
+func (p *kkm) launch(env election.Env, level int) {
+	p.adopt(election.NoPort, p.id, level)
+	p.step(env, election.NoPort, Annex{p.id, level})
+}
+
+func (p *kkm) adopt(parent election.Port, owner election.ID, level int) {
+	p.level, p.owner, p.waiting, p.parent = level, owner, false, parent
 	p.router.Join(parent)
-	p.step(env, parent)
 }
 
 // step moves the owner's token on, unless its traversal has finished.
-func (p *kkm) step(env election.Env, from election.Port) {
+func (p *kkm) step(env election.Env, from election.Port, annex election.Message) {
 	if p.last = p.router.Next(from); p.last == election.NoPort {
 		p.result.Announce(env, p.id)
 	} else {
-		env.Send(p.last, Annex{p.owner, p.level})
+		env.Send(p.last, annex)
 	}
 }
 
