@@ -31,6 +31,7 @@ type seat struct {
 	heirUntil  Time
 	outranked  Time // since when a higher priority has been eligible, or zero
 	vacancy    *vacancy
+	inbox      []arrival
 
 	renewer lease.Tenure // the last that asked this voter to renew
 	leader  hint         // as last reported

@@ -189,11 +189,12 @@ func (s *seat) outvoted(now Time) bool {
 		return false
 	}
 	own := rank{priority: s.settings.Priority, name: s.member.config.Name}
+	soon := now.Add(s.settings.TTL / 10) // jitter can make a spent grant look live for a moment
 	open, beaten := 0, false
 	for index := range s.voters() {
 		switch v := &s.views[index]; {
 		case !s.present(now, index):
-		case v.grantUntil <= now || v.Grant.Member == own.name:
+		case v.grantUntil <= soon || v.Grant.Member == own.name:
 			open++
 		case !v.Waiting:
 			beaten = beaten || v.GrantWon || own.compare(rank{priority: v.GrantPriority, name: v.Grant.Member}) < 0

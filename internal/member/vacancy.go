@@ -9,7 +9,8 @@ import (
 	"github.com/hustings/hustings/internal/lease"
 )
 
-// maxNominations bounds what a nominator may send one peer in one status.
+// maxNominations bounds a nominator's messages to one peer in one status, and
+// from each peer while they wait.
 const maxNominations = 64
 
 // vacancy hosts one run of a nominator, to replace one leader. It is the
@@ -36,36 +37,49 @@ type timer struct {
 	due  Time
 }
 
+// arrival is a nominator's message that has yet to be handled. It may come a
+// moment before this member sees the vacancy for itself.
+type arrival struct {
+	from    int
+	at      Time
+	vacancy lease.Token
+	message election.Message
+}
+
 // consultNominator reports whether the nominator has chosen this member, and
 // whether the choice is still the nominator's to make.
 func (s *seat) consultNominator(now, free Time) (chosen, decides bool) {
 	if s.settings.Nominator == nil {
 		return false, false
 	}
-	// It starts when the leader has been silent for 0.4 TTL, so that it has its
-	// answer before the lease runs out.
 	ttl := s.settings.TTL
-	lead := ttl * 3 / 5
-	if v := s.vacancy; v != nil {
-		falseAlarm := s.leader.token != 0 && free.Sub(now) > ttl*4/5 && now.Sub(v.opened) > ttl/5
-		if falseAlarm || v.after < s.latest {
-			s.vacancy = nil
-		}
-	}
-	if s.vacancy == nil {
-		if free.Sub(now) > lead {
-			s.wakeBy(free.Add(-lead))
-			return false, true
-		}
+	s.inbox = slices.DeleteFunc(s.inbox, func(a arrival) bool { return a.vacancy < s.latest || now.Sub(a.at) > ttl/5 })
+	// It starts when the leader has been silent for 0.4 TTL, so that it has its
+	// answer before the lease runs out, or sooner if another member has started.
+	headStart := ttl * 3 / 5
+	soon := free.Sub(now) <= ttl*4/5
+	switch {
+	case s.hearsLeader(now), s.leader.token != 0 && !soon:
+		s.vacancy = nil // it was a false alarm, or has been filled
+		return false, true
+	case s.vacancy != nil && s.vacancy.after == s.latest:
+	case free.Sub(now) <= headStart, soon && len(s.inbox) > 0:
 		s.openVacancy(now)
+	default:
+		s.wakeBy(free.Add(-headStart))
+		return false, true
 	}
 	v := s.vacancy
 	v.run(now)
 	if now >= free {
 		v.free = cmp.Or(v.free, now)
 	}
-	expired := v.free != 0 && now >= max(v.free.Add(ttl/10), v.opened.Add(lead))
+	expired := v.free != 0 && now >= max(v.free.Add(ttl/10), v.opened.Add(headStart))
 	return v.chose(now), !v.spent && !expired
+}
+
+func (s *seat) hearsLeader(now Time) bool {
+	return slices.ContainsFunc(s.views, func(v view) bool { return v.Leads != 0 && now.Sub(v.heard) <= s.settings.TTL/5 })
 }
 
 func (s *seat) openVacancy(now Time) {
@@ -89,18 +103,25 @@ func (s *seat) openVacancy(now Time) {
 	s.vacancy = v
 }
 
-// run starts the process once this member can be chosen, fires its timers, and
-// reports whether it is taking part.
-func (v *vacancy) run(now Time) bool {
+// run starts the process once this member can be chosen, and then hands it its
+// messages and timeouts.
+func (v *vacancy) run(now Time) {
 	s := v.seat
 	best := s.best(now)
 	if v.halted || best < 0 || s.standing(now) < s.views[best].Standing {
-		return false
+		return
 	}
 	if v.process == nil {
 		v.now, v.process = now, s.settings.Nominator.New(v.info)
 		v.process.Start(v)
 	}
+	for _, a := range s.inbox {
+		if !v.halted {
+			v.now = now
+			v.process.Receive(v, v.info.PortTo(election.ID(slices.Index(v.roster, a.from)+1)), a.message)
+		}
+	}
+	s.inbox = nil
 	for _, t := range slices.Clone(v.timers) {
 		if t.due <= now && !v.halted && slices.Contains(v.timers, t) {
 			v.now = now
@@ -111,7 +132,6 @@ func (v *vacancy) run(now Time) bool {
 	for _, t := range v.timers {
 		s.wakeBy(t.due)
 	}
-	return !v.halted
 }
 
 // chose reports whether the process has named this member. One that may revise
@@ -132,15 +152,8 @@ func (s *seat) receiveNomination(now Time, from int, nomination Nomination) {
 	if err != nil {
 		return // as if lost, which the fallback covers
 	}
-	s.look(now)
-	// The sender may have seen the vacancy first, or a leader that this member missed.
-	if s.latest = nomination.Vacancy; s.vacancy == nil || s.vacancy.after < s.latest {
-		s.openVacancy(now)
-	}
-	if v := s.vacancy; v.run(now) {
-		v.now = now
-		v.process.Receive(v, v.info.PortTo(election.ID(slices.Index(v.roster, from)+1)), message)
-	}
+	s.latest = nomination.Vacancy // the sender may know of a leader that this member missed
+	s.inbox = append(s.inbox[max(0, len(s.inbox)-maxNominations*len(s.voters())):], arrival{from, now, nomination.Vacancy, message})
 }
 
 func (v *vacancy) Send(port election.Port, message election.Message) {
