@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"log/slog"
 	"net"
 	"time"
 
@@ -23,6 +24,7 @@ func startAlone() *hustings.Node {
 		Peers:    map[string]string{"a": listener.Addr().String()},
 		Listener: listener,
 		TTL:      time.Second,
+		Logger:   slog.New(slog.DiscardHandler),
 	})
 	if err != nil {
 		log.Fatal(err)

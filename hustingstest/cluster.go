@@ -7,9 +7,9 @@
 package hustingstest
 
 import (
+	"fmt"
 	"log/slog"
 	"sync"
-	"testing"
 	"time"
 
 	"github.com/hustings/hustings"
@@ -29,10 +29,9 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// Cluster is a set of nodes on a network that a test controls. A name that is
-// not the cluster's fails the test, so call its methods from the test's goroutine.
+// Cluster is a set of nodes on a network that a test controls. Call its methods
+// from one goroutine. They panic on a name that is not the cluster's.
 type Cluster struct {
-	t       testing.TB
 	config  Config
 	clock   clock.Clock
 	network *memory.Network
@@ -41,10 +40,9 @@ type Cluster struct {
 	nodes   map[string]*node.Node
 }
 
-// New starts a cluster, which is closed when the test ends. As on a real
-// network, the first leader comes one TTL after the start.
-func New(t testing.TB, config Config) *Cluster {
-	t.Helper()
+// New starts a cluster, and panics if config is invalid. As on a real network,
+// the first leader comes one TTL after the start.
+func New(config Config) *Cluster {
 	if len(config.Names) == 0 {
 		config.Names = []string{"a", "b", "c"}
 	}
@@ -52,13 +50,12 @@ func New(t testing.TB, config Config) *Cluster {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
 	c := &Cluster{
-		t: t, config: config, clock: clock.Go(), network: memory.NewNetwork(),
+		config: config, clock: clock.Go(), network: memory.NewNetwork(),
 		peers: memory.Peers(config.Names...), disks: map[string]*memory.Disk{}, nodes: map[string]*node.Node{},
 	}
-	t.Cleanup(c.close)
 	for _, name := range config.Names {
 		if c.disks[name] != nil {
-			t.Fatalf("hustingstest: two nodes are named %q", name)
+			panic(fmt.Sprintf("hustingstest: two nodes are named %q", name))
 		}
 		c.disks[name] = &memory.Disk{}
 		c.start(name)
@@ -67,7 +64,6 @@ func New(t testing.TB, config Config) *Cluster {
 }
 
 func (c *Cluster) start(name string) {
-	c.t.Helper()
 	config := node.Config{
 		Name: name, Peers: c.peers, TTL: c.config.TTL, MaxTTL: c.config.MaxTTL, Mode: string(c.config.Mode),
 		Logger: c.config.Logger.With("member", name), Clock: c.clock, Connect: c.network.Connect,
@@ -77,12 +73,13 @@ func (c *Cluster) start(name string) {
 	}
 	started, err := node.Start(config)
 	if err != nil {
-		c.t.Fatalf("hustingstest: starting %s: %v", name, err)
+		panic(fmt.Sprintf("hustingstest: starting %s: %v", name, err))
 	}
 	c.nodes[name] = started
 }
 
-func (c *Cluster) close() {
+// Close closes every node, which ends its work.
+func (c *Cluster) Close() {
 	var closing sync.WaitGroup
 	for _, n := range c.nodes {
 		closing.Go(func() { _ = n.Close() }) // nothing in memory fails to close
@@ -91,17 +88,15 @@ func (c *Cluster) close() {
 }
 
 func (c *Cluster) check(names ...string) {
-	c.t.Helper()
 	for _, name := range names {
 		if c.nodes[name] == nil {
-			c.t.Fatalf("hustingstest: no node is named %q", name)
+			panic(fmt.Sprintf("hustingstest: no node is named %q", name))
 		}
 	}
 }
 
 // Node returns the named node, as last started.
 func (c *Cluster) Node(name string) *hustings.Node {
-	c.t.Helper()
 	c.check(name)
 	return (*hustings.Node)(c.nodes[name])
 }
@@ -109,7 +104,6 @@ func (c *Cluster) Node(name string) *hustings.Node {
 // Crash ends a node without a word to its peers, who must wait out its leases.
 // Its work is cancelled with [hustings.ErrClosed], and Crash waits for it to return.
 func (c *Cluster) Crash(name string) {
-	c.t.Helper()
 	c.check(name)
 	c.network.Unplug(name)
 	_ = c.nodes[name].Close()
@@ -118,7 +112,6 @@ func (c *Cluster) Crash(name string) {
 // Restart crashes a node if it is up, and returns a new one under its name. Like
 // a new process, it has joined no election.
 func (c *Cluster) Restart(name string) *hustings.Node {
-	c.t.Helper()
 	c.Crash(name)
 	c.start(name)
 	return c.Node(name)
@@ -127,14 +120,12 @@ func (c *Cluster) Restart(name string) *hustings.Node {
 // Partition cuts the named nodes off from the rest, in both directions. They can
 // still reach each other. Cuts add up until [Cluster.Heal].
 func (c *Cluster) Partition(names ...string) {
-	c.t.Helper()
 	c.check(names...)
 	c.network.Partition(names, c.config.Names)
 }
 
 // Cut drops what one node sends to another. The other direction still works.
 func (c *Cluster) Cut(from, to string) {
-	c.t.Helper()
 	c.check(from, to)
 	c.network.Cut(from, to)
 }
