@@ -58,7 +58,7 @@ func scale(a, b, c, d uint64) (quotient election.Duration, remainder uint64) {
 
 // Clock reads a node's own clock: the one behind its Env's Now and its timers.
 func (e *Engine) Clock(node int) election.Time {
-	extra := e.nodes[node].extra
+	extra := e.extras[node]
 	if extra == nil {
 		return e.now
 	}
@@ -102,21 +102,22 @@ type timer struct {
 	version  uint64
 }
 
-func (n *node) timer(name election.Timer) *timer {
-	if n.extra == nil {
+func (e *Engine) timer(node int, name election.Timer) *timer {
+	extra := e.extras[node]
+	if extra == nil {
 		return nil
 	}
-	for i := range n.extra.timers {
-		if n.extra.timers[i].name == name {
-			return &n.extra.timers[i]
+	for i := range extra.timers {
+		if extra.timers[i].name == name {
+			return &extra.timers[i]
 		}
 	}
 	return nil
 }
 
-func (e *Engine) stopTimer(n *node, name election.Timer) {
-	if n.extra != nil {
-		n.extra.timers = slices.DeleteFunc(n.extra.timers, func(t timer) bool { return t.name == name })
+func (e *Engine) stopTimer(node int, name election.Timer) {
+	if extra := e.extras[node]; extra != nil {
+		extra.timers = slices.DeleteFunc(extra.timers, func(t timer) bool { return t.name == name })
 	}
 }
 

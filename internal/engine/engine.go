@@ -45,9 +45,11 @@ const NoNode = -1
 type Engine struct {
 	config     Config
 	conditions Conditions
-	perfect    bool // every message takes one tick and none is lost, doubled or cut off
+	direct     bool // messages take one tick over stored links, without fault and unobserved
 	random     *rand.Rand
 	nodes      []node
+	decisions  []election.ID
+	extras     []*extra // nil until a node needs one
 	links      linkTable
 	cuts       map[pair]struct{}
 
@@ -60,12 +62,12 @@ type Engine struct {
 	steps  int64
 	sent   [election.ClassControl + 1]int64
 	number uint32 // of the last message sent
+	warmth int32  // keeps the reads of warm from being optimised away
 }
 
+// node is what every delivery needs, and no more: two fit in a cache line.
 type node struct {
 	process   election.Process // nil until it starts
-	decision  election.ID
-	extra     *extra // nil until the node needs it
 	firstLink int32
 	ports     int32
 	state     state
@@ -90,10 +92,11 @@ const (
 
 // New returns an engine at tick 0. No process is built until it runs.
 func New(config Config) *Engine {
+	nodes := config.Network.Nodes()
 	e := &Engine{
 		config: config,
 		random: rand.New(rand.NewPCG(config.Seed, 0)),
-		nodes:  make([]node, config.Network.Nodes()),
+		nodes:  make([]node, nodes), decisions: make([]election.ID, nodes), extras: make([]*extra, nodes),
 	}
 	e.env = env{engine: e, index: NoNode}
 	e.links = newLinkTable(config.Network, e.nodes)
@@ -122,7 +125,7 @@ func (e *Engine) InFlight() int { return e.wheel.len() + len(e.agenda.tasks) }
 func (e *Engine) Process(node int) election.Process { return e.nodes[node].process }
 
 // Decision returns whom a node takes to be the leader. A crash erases it.
-func (e *Engine) Decision(node int) election.ID { return e.nodes[node].decision }
+func (e *Engine) Decision(node int) election.ID { return e.decisions[node] }
 
 // Running returns the node that is taking a step, or NoNode.
 func (e *Engine) Running() int { return e.env.index }
@@ -146,7 +149,7 @@ func (e *Engine) Call(node int, after election.Duration, f func(election.Env)) {
 }
 
 // Stop makes the current [Engine.RunUntil] or [Engine.Run] return after this step.
-func (e *Engine) Stop() { e.stopped = true }
+func (e *Engine) Stop() { e.stopped, e.agenda.interrupt = true, true }
 
 // RunUntil takes every step up to and including a tick, and moves the time
 // there. It reports false if [Engine.Stop] ended it early.
@@ -209,25 +212,48 @@ func (e *Engine) advance(tick election.Time) {
 	e.now = tick
 }
 
-// arrive is the hot loop: it delivers this tick's messages until they run out
-// or something else needs attention.
+// arrive is the hot loop: it delivers a batch of this tick's messages, unless
+// something else needs attention first.
 func (e *Engine) arrive(limit int64) {
-	parcels := e.wheel.slots[e.now&wheelMask]
-	plain := e.config.Observe == nil && e.config.AfterStep == nil
+	const batchSize = 64
+	batch := e.wheel.slots[e.now&wheelMask][e.wheel.cursor:]
+	batch = batch[:min(int64(len(batch)), batchSize, limit-e.steps)]
+	if len(e.nodes) > cachedNodes {
+		e.warm(batch)
+	}
+	plain := e.config.Observe == nil && e.config.AfterStep == nil && len(e.cuts) == 0
 	e.agenda.interrupt = false
-	for e.wheel.cursor < len(parcels) && e.steps < limit && !e.stopped && !e.agenda.interrupt {
-		p := &parcels[e.wheel.cursor]
+	for i := range batch {
+		p := &batch[i]
 		e.wheel.cursor++
-		n := &e.nodes[p.to]
-		if plain && n.state == 0 && p.from != NoNode && len(e.cuts) == 0 {
+		if n := &e.nodes[p.to]; plain && n.state == 0 && p.from != NoNode {
 			e.steps++
-			e.env.index, e.env.node = int(p.to), n
+			e.env.index = int(p.to)
 			n.process.Receive(&e.env, election.Port(p.port), p.message)
-			continue
+		} else {
+			e.perform(task{at: e.now, kind: deliveryTask, parcel: *p})
 		}
-		e.perform(task{at: e.now, kind: deliveryTask, parcel: *p})
+		if e.agenda.interrupt {
+			break
+		}
 	}
 	e.env.index = NoNode
+}
+
+// cachedNodes is roughly how many nodes fit in a processor's nearer caches.
+const cachedNodes = 1 << 14
+
+// warm reads what a batch will need. These reads do not depend on each other,
+// so their cache misses overlap, where the deliveries would wait for each in turn.
+func (e *Engine) warm(batch []parcel) {
+	var sum int32
+	for i := range batch {
+		n := &e.nodes[batch[i].to]
+		if int(n.firstLink) < len(e.links.stored) {
+			sum += e.links.stored[n.firstLink].to
+		}
+	}
+	e.warmth = sum
 }
 
 // perform carries out a task that has fallen due, unless its node cannot.
@@ -250,7 +276,7 @@ func (e *Engine) perform(t task) {
 		e.extra(index).held = append(e.extra(index).held, t)
 		return
 	}
-	e.env.index, e.env.node = index, n
+	e.env.index = index
 	switch {
 	case starting:
 		n.process = e.config.New(index)
@@ -260,7 +286,7 @@ func (e *Engine) perform(t task) {
 		e.observe(t.event(Delivered))
 		n.process.Receive(&e.env, election.Port(t.port), t.message)
 	case t.kind == timerTask:
-		e.stopTimer(n, t.timer)
+		e.stopTimer(index, t.timer)
 		e.observe(Event{Kind: TimedOut, Node: index, Timer: t.timer})
 		n.process.Timeout(&e.env, t.timer)
 	default:
@@ -298,22 +324,20 @@ func (e *Engine) finishStep(node int) {
 func (e *Engine) stale(t *task) bool {
 	switch t.kind {
 	case timerTask:
-		pending := e.nodes[t.to].timer(t.timer)
+		pending := e.timer(int(t.to), t.timer)
 		return pending == nil || pending.version != t.version
 	case callTask:
-		n := &e.nodes[t.to]
-		return n.extra.incarnation != t.version || n.state&halted != 0
+		return e.extras[t.to].incarnation != t.version || e.nodes[t.to].state&halted != 0
 	default:
 		return false
 	}
 }
 
 func (e *Engine) extra(node int) *extra {
-	n := &e.nodes[node]
-	if n.extra == nil {
-		n.extra = &extra{clock: clock{rate: TrueRate}}
+	if e.extras[node] == nil {
+		e.extras[node] = &extra{clock: clock{rate: TrueRate}}
 	}
-	return n.extra
+	return e.extras[node]
 }
 
 // later returns the time d after t, but not before t or after Never.

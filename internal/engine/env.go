@@ -1,46 +1,39 @@
 package engine
 
-import (
-	"fmt"
-
-	"github.com/hustings/hustings/election"
-)
+import "github.com/hustings/hustings/election"
 
 // env is the [election.Env] of whichever node is taking a step.
 type env struct {
 	engine *Engine
 	index  int
-	node   *node
 }
 
+// Send handles lock step without faults itself, as that is where runs are largest.
 func (v *env) Send(port election.Port, message election.Message) {
-	e, n := v.engine, v.node
-	if uint(port) >= uint(n.ports) {
-		panic(fmt.Sprintf("it sent %T on port %d, and it has %d ports", message, port, n.ports))
-	}
+	e := v.engine
 	e.sent[election.ClassOf(message)]++
 	e.number++
-	if e.links.stored == nil {
-		e.sendDense(v.index, port, message)
-		return
+	if n := &e.nodes[v.index]; e.direct && uint(port) < uint(n.ports) {
+		l, arrival := &e.links.stored[int(n.firstLink)+int(port)], e.now+1
+		slot := &e.wheel.slots[arrival&wheelMask]
+		free := l.latest < arrival || l.latest == arrival && e.config.OnCrowded == nil
+		if used := len(*slot); free && used < cap(*slot) {
+			l.latest = arrival
+			// Filling the parcel in where it lies is much faster than copying one there.
+			*slot = (*slot)[:used+1]
+			p := &(*slot)[used]
+			p.to, p.from, p.port, p.number, p.message = l.to, int32(v.index), l.port, e.number, message
+			return
+		}
 	}
-	l := &e.links.stored[int(n.firstLink)+int(port)]
-	arrival := e.now + 1
-	unwatched := e.config.Observe == nil && (l.latest < arrival || l.latest == arrival && e.config.OnCrowded == nil)
-	if e.perfect && unwatched {
-		l.latest = arrival
-		p := e.wheel.add(arrival)
-		p.message, p.to, p.from, p.port, p.number = message, l.to, int32(v.index), l.port, e.number
-		return
-	}
-	e.transmit(v.index, port, l, message)
+	e.send(v.index, port, message)
 }
 
 func (v *env) SetTimer(name election.Timer, after election.Duration) {
-	if v.node.state&halted != 0 {
+	if v.engine.nodes[v.index].state&halted != 0 {
 		return
 	}
-	pending := v.node.timer(name)
+	pending := v.engine.timer(v.index, name)
 	if pending == nil {
 		extra := v.engine.extra(v.index)
 		extra.timers = append(extra.timers, timer{name: name})
@@ -50,16 +43,16 @@ func (v *env) SetTimer(name election.Timer, after election.Duration) {
 	v.engine.schedule(v.index, pending)
 }
 
-func (v *env) StopTimer(name election.Timer) { v.engine.stopTimer(v.node, name) }
+func (v *env) StopTimer(name election.Timer) { v.engine.stopTimer(v.index, name) }
 
 func (v *env) Now() election.Time { return v.engine.Clock(v.index) }
 
 func (v *env) Decide(leader election.ID) {
-	previous := v.node.decision
+	previous := v.engine.decisions[v.index]
 	if leader == previous {
 		return
 	}
-	v.node.decision = leader
+	v.engine.decisions[v.index] = leader
 	v.engine.observe(Event{Kind: Decided, Node: v.index, Leader: leader})
 	if v.engine.config.OnDecide != nil {
 		v.engine.config.OnDecide(v.index, previous, leader)
@@ -67,12 +60,12 @@ func (v *env) Decide(leader election.ID) {
 }
 
 func (v *env) Halt() {
-	if v.node.state&halted != 0 {
+	if v.engine.nodes[v.index].state&halted != 0 {
 		return
 	}
-	v.node.state |= halted
-	if v.node.extra != nil {
-		v.node.extra.timers = nil
+	v.engine.nodes[v.index].state |= halted
+	if extra := v.engine.extras[v.index]; extra != nil {
+		extra.timers = nil
 	}
 	v.engine.observe(Event{Kind: Halted, Node: v.index})
 }

@@ -10,7 +10,7 @@ func (e *Engine) Crash(node int) {
 		return
 	}
 	n, extra := &e.nodes[node], e.extra(node)
-	n.state, n.process, n.decision = crashed, nil, 0
+	n.state, n.process, e.decisions[node] = crashed, nil, 0
 	held := extra.held
 	extra.timers, extra.held = nil, nil
 	extra.incarnation++
@@ -63,7 +63,7 @@ func (e *Engine) Cut(from, to int) {
 		e.cuts = map[pair]struct{}{}
 	}
 	e.cuts[pair{int32(from), int32(to)}] = struct{}{}
-	e.perfect = false
+	e.direct, e.agenda.interrupt = false, true
 }
 
 // Heal undoes one [Engine.Cut].

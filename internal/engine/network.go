@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/hustings/hustings/election"
+import (
+	"fmt"
+
+	"github.com/hustings/hustings/election"
+)
 
 // Network is the graph that messages cross.
 type Network interface {
@@ -44,7 +48,8 @@ func (e *Engine) SetConditions(c Conditions) {
 	c.MinDelay = max(c.MinDelay, 1)
 	c.MaxDelay = max(c.MaxDelay, c.MinDelay)
 	e.conditions = c
-	e.perfect = c.MaxDelay == 1 && c.Loss == 0 && c.Duplication == 0 && len(e.cuts) == 0
+	faultless := c.MaxDelay == 1 && c.Loss == 0 && c.Duplication == 0 && len(e.cuts) == 0
+	e.direct = faultless && e.links.stored != nil && e.config.Observe == nil
 }
 
 // Conditions returns the conditions in force.
@@ -85,6 +90,17 @@ func newLinkTable(network Network, nodes []node) linkTable {
 		}
 	}
 	return linkTable{stored: stored}
+}
+
+func (e *Engine) send(from int, port election.Port, message election.Message) {
+	switch n := &e.nodes[from]; {
+	case uint(port) >= uint(n.ports):
+		panic(fmt.Sprintf("it sent %T on port %d, and it has %d ports", message, port, n.ports))
+	case e.links.stored == nil:
+		e.sendDense(from, port, message)
+	default:
+		e.transmit(from, port, &e.links.stored[int(n.firstLink)+int(port)], message)
+	}
 }
 
 // sendDense sends over a link that is not stored.
@@ -131,7 +147,7 @@ func (e *Engine) dispatch(l *link, p parcel) {
 	}
 	l.latest = max(l.latest, arrival)
 	if arrival-e.now < wheelSize && arrival != Never {
-		*e.wheel.add(arrival) = p
+		e.wheel.push(arrival, p)
 	} else {
 		e.agenda.add(task{at: arrival, kind: deliveryTask, parcel: p})
 	}

@@ -28,16 +28,12 @@ type wheel struct {
 	spare    [][]parcel // emptied slots, so that memory follows what is in flight
 }
 
-// add returns a new parcel at the end of a tick's slot. Filling it in there is
-// much faster than copying one in.
-func (w *wheel) add(tick election.Time) *parcel {
+func (w *wheel) push(tick election.Time, p parcel) {
 	slot := &w.slots[tick&wheelMask]
-	n := len(*slot)
-	if n == cap(*slot) {
+	if len(*slot) == cap(*slot) {
 		w.grow(tick)
 	}
-	*slot = (*slot)[:n+1]
-	return &(*slot)[n]
+	*slot = append(*slot, p)
 }
 
 // grow makes room in a slot. An empty slot has none, so it also marks it occupied.
@@ -126,7 +122,7 @@ func (t *task) before(other *task) bool {
 type agenda struct {
 	tasks     []task
 	sequence  uint64
-	interrupt bool // a task was added that may precede this tick's other messages
+	interrupt bool // something may have to precede this tick's other messages
 }
 
 func (a *agenda) first() *task {
