@@ -84,10 +84,12 @@ func ExampleElection_Watch() {
 	defer node.Close()
 	primary, _ := node.Election("primary")
 
-	go primary.Lead(context.Background(), func(ctx context.Context, _ hustings.Tenure) error { //nolint:errcheck // it ends with the node
-		<-ctx.Done()
-		return nil
-	})
+	go func() {
+		_ = primary.Lead(context.Background(), func(ctx context.Context, _ hustings.Tenure) error {
+			<-ctx.Done()
+			return ctx.Err()
+		})
+	}()
 	for leader := range primary.Watch(context.Background()) {
 		if leader.Name != "" {
 			fmt.Println("send writes to", leader.Name)

@@ -105,16 +105,20 @@ func (n *Node) stir() {
 }
 
 func (n *Node) receive(from string, incarnation uint64, frame []byte) error {
+	status, err := decodeStatus(frame)
+	if err == nil {
+		n.update(func(now member.Time) { n.member.Receive(now, from, incarnation, status) })
+	}
+	return err
+}
+
+func decodeStatus(frame []byte) (*member.Status, error) {
 	var status member.Status
 	if err := transport.Unmarshal(frame, &status); err != nil {
-		return err
+		return nil, err
 	}
 	// A peer sets this member's pace, so it must not be able to make it spin.
-	if err := lead.CheckTTL("TTL", time.Duration(status.Shortest)); err != nil {
-		return err
-	}
-	n.update(func(now member.Time) { n.member.Receive(now, from, incarnation, &status) })
-	return nil
+	return &status, lead.CheckTTL("TTL", time.Duration(status.Shortest))
 }
 
 func (n *Node) linkChanged(peer string, up bool) {

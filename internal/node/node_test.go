@@ -35,7 +35,7 @@ type trio struct {
 
 func startTrio(t *testing.T, adjust func(*node.Config)) *trio {
 	c, now := &trio{network: memory.NewNetwork(), nodes: map[string]*node.Node{}}, clock.Go()
-	c.disk.Store(new(func() error { return nil }))
+	c.setDisk(func() error { return nil })
 	for _, name := range []string{"a", "b", "c"} {
 		disk := &memory.Disk{BeforeWrite: func() error {
 			c.writes.Add(1)
@@ -58,6 +58,9 @@ func startTrio(t *testing.T, adjust func(*node.Config)) *trio {
 	}
 	return c
 }
+
+// setDisk sets what happens before each write.
+func (c *trio) setDisk(before func() error) { c.disk.Store(&before) }
 
 func (c *trio) lead(t *testing.T, name, election string) *lead.Election {
 	joined, err := node.Join[func(*lead.Settings)](c.nodes[name], election, nil)
@@ -84,7 +87,7 @@ func TestBadDiskSparesASittingLeaderAndPromisesNothing(t *testing.T) {
 			time.Sleep(2 * ttl)
 			term := sitting.Term()
 
-			c.disk.Store(new(func() error { return fault(mended) }))
+			c.setDisk(func() error { return fault(mended) })
 			fresh := c.lead(t, "b", "fresh")
 			time.Sleep(5 * ttl)
 			if sitting.Term() != term || !sitting.Report().IsLeader {
@@ -94,7 +97,7 @@ func TestBadDiskSparesASittingLeaderAndPromisesNothing(t *testing.T) {
 				t.Errorf("want no leader, not ready, and a reason with %q; got %+v", words, report)
 			}
 
-			c.disk.Store(new(func() error { return nil }))
+			c.setDisk(func() error { return nil })
 			close(mended)
 			time.Sleep(ttl)
 			if report := fresh.Report(); !report.IsLeader || !report.Ready {
@@ -144,7 +147,7 @@ func TestPeerWithTooLongATTLIsCalledOut(t *testing.T) {
 func TestAThousandElectionsFailOverInAFewWrites(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := startTrio(t, nil)
-		c.disk.Store(new(func() error { time.Sleep(5 * time.Millisecond); return nil }))
+		c.setDisk(func() error { time.Sleep(5 * time.Millisecond); return nil })
 		var standbys []*lead.Election
 		for i := range 1000 {
 			c.lead(t, "a", fmt.Sprint(i))
