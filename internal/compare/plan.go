@@ -36,6 +36,8 @@ type Sweep struct {
 	Schedule   string   `json:"schedule,omitempty"`
 	Initiators string   `json:"initiators,omitempty"`
 
+	// Adapt is applied to a family's networks.
+	Adapt topology.Options `json:"-"`
 	// Graph, unless it is nil, is the one network, in place of Family and Sizes.
 	Graph *topology.Graph `json:"-"`
 }
@@ -175,10 +177,15 @@ func (p *planner) graph(network election.Network, nodes int) (*topology.Graph, e
 		return p.Graph, nil
 	}
 	spec, err := sized(strings.ToLower(cmp.Or(p.Family, scenario.Family(network))), nodes)
-	if err == nil && p.graphs[spec] == nil {
-		p.graphs[spec], err = topology.Generate(spec)
+	if err != nil || p.graphs[spec] != nil {
+		return p.graphs[spec], err
 	}
-	return p.graphs[spec], err
+	graph, err := topology.Generate(spec)
+	if err != nil {
+		return nil, err
+	}
+	p.graphs[spec] = p.Adapt.Apply(graph)
+	return p.graphs[spec], nil
 }
 
 // sized returns the spec of a family's member that has that many nodes.

@@ -65,9 +65,14 @@ type link struct {
 // linkTable finds the link behind a port. A dense network's links are not
 // stored, as few of them may ever be used.
 type linkTable struct {
-	stored []link                 // by node.firstLink + port; nil if dense
-	latest map[pair]election.Time // link.latest, if dense
+	stored []link         // by node.firstLink + port; nil if dense
+	latest map[pair]*page // if dense: by node and port/pageSize
 }
+
+const pageSize = 16
+
+// page is link.latest for a run of one node's ports.
+type page [pageSize]election.Time
 
 // denseDegree is the mean number of ports above which links are not stored.
 const denseDegree = 256
@@ -79,7 +84,7 @@ func newLinkTable(network Network, nodes []node) linkTable {
 		total += int(nodes[index].ports)
 	}
 	if total > denseDegree*len(nodes) {
-		return linkTable{latest: map[pair]election.Time{}}
+		return linkTable{latest: map[pair]*page{}}
 	}
 	stored := make([]link, 0, total)
 	for index := range nodes {
@@ -106,12 +111,21 @@ func (e *Engine) send(from int, port election.Port, message election.Message) {
 // sendDense sends over a link that is not stored.
 func (e *Engine) sendDense(from int, port election.Port, message election.Message) {
 	to, in := e.config.Network.Link(from, port)
-	key := pair{int32(from), int32(to)}
-	l := link{to: key.to, port: int32(in), latest: e.links.latest[key]}
-	e.transmit(from, port, &l, message)
-	if l.latest > e.now+1 || e.config.OnCrowded != nil {
-		e.links.latest[key] = l.latest
+	l := link{to: int32(to), port: int32(in)}
+	key := pair{int32(from), int32(port / pageSize)}
+	latest := e.links.latest[key]
+	if latest != nil {
+		l.latest = latest[port%pageSize]
 	}
+	e.transmit(from, port, &l, message)
+	if l.latest <= e.now+1 && e.config.OnCrowded == nil {
+		return // nothing can overtake it
+	}
+	if latest == nil {
+		latest = new(page)
+		e.links.latest[key] = latest
+	}
+	latest[port%pageSize] = l.latest
 }
 
 // transmit puts a message on a link, under whatever conditions hold.

@@ -17,6 +17,8 @@ type Report struct {
 	Messages   Messages      `json:"messages"`
 	Bound      *int64        `json:"bound"` // on Messages.Election; nil if none is claimed
 	Violations []Violation   `json:"violations"`
+	// LeaderLabel is the name that a file gave the leader's node.
+	LeaderLabel string `json:"leader_label,omitempty"`
 	// Unjudged names the properties that a fault put outside the algorithm's promise.
 	Unjudged []Property `json:"unjudged,omitempty"`
 
@@ -65,6 +67,9 @@ func (s *Setup) Report(o Outcome, messages Messages) Report {
 	}
 	if len(r.Leaders) == 1 {
 		r.Leader = &r.Leaders[0]
+		if node, _ := s.Position(*r.Leader); s.Graph.Labelled() {
+			r.LeaderLabel = s.Graph.Label(node)
+		}
 	}
 	if of := s.Algorithm.MessageBound.Of; of != nil {
 		var dead []election.ID

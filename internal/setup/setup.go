@@ -74,8 +74,8 @@ func (s *Setup) checkGraph() error {
 		return &UnsuitableError{Algorithm: name, Reason: err}
 	case s.Graph.Links() > maxLinks && (model.Network != election.Complete || s.knows(election.KnowsWeights)):
 		return fmt.Errorf("%s uses every link, and %s has %d: the limit is %d", name, s.Graph.Name(), s.Graph.Links(), maxLinks)
-	case s.Diameter < 0:
-		return fmt.Errorf("the diameter is %d: it must be positive", s.Diameter)
+	case s.Diameter < 0 || s.Diameter > topology.MaxNodes:
+		return fmt.Errorf("the diameter is %d: it must be from 1 to %d", s.Diameter, topology.MaxNodes)
 	case s.Diameter > 0 && !s.knows(election.KnowsDiameter):
 		return fmt.Errorf("%s takes no diameter", name)
 	}

@@ -5,7 +5,6 @@ package simulate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -14,13 +13,6 @@ import (
 	"github.com/hustings/hustings/internal/inspect"
 	"github.com/hustings/hustings/internal/setup"
 	"github.com/hustings/hustings/internal/trace"
-)
-
-// The limits at which a run is stopped.
-const (
-	MinBudget   = 10_000_000 // steps; the default budget lies between these two
-	MaxBudget   = 1_000_000_000
-	MaxInFlight = 10_000_000 // messages and timers
 )
 
 // run is one election in progress.
@@ -116,50 +108,6 @@ func (r *run) inject(fault Fault) {
 	if r.recorder != nil {
 		r.recorder.Record(event)
 	}
-}
-
-// drive reports whether the run went quiet, rather than meet a limit or a panic.
-func (r *run) drive(ctx context.Context) (finished bool, err error) {
-	defer func() {
-		// Only a process's panic is a result. Any other is a bug here.
-		if node := r.engine.Running(); node != engine.NoNode {
-			r.violate(setup.NoPanic, "%d panicked at tick %d: %v", r.IDs[node], r.engine.Now(), recover())
-		}
-	}()
-	budget := r.budget()
-	// One step may send on every port, so a dense graph is looked at more often.
-	stride := int64(max(1, (1<<16)/(1+r.Graph.Links()/r.Graph.Nodes())))
-	for !r.engine.Run(min(stride, budget-r.engine.Steps())) {
-		switch {
-		case ctx.Err() != nil:
-			return false, context.Cause(ctx)
-		case r.recorder != nil && r.recorder.Err() != nil:
-			return false, r.recorder.Err()
-		case r.engine.Steps() >= budget:
-			r.violate(setup.Termination, "stopped at the budget of %d steps, at tick %d, with the run still going", budget, r.engine.Now())
-			return false, nil
-		case r.engine.InFlight() > MaxInFlight:
-			r.violate(setup.Termination, "stopped at tick %d, past the limit of %d messages and timers pending at once", r.engine.Now(), MaxInFlight)
-			return false, nil
-		}
-	}
-	if r.engine.Stranded() && len(r.options.Faults) == 0 && r.options.Loss == 0 {
-		return false, errors.New("the tick count would overflow: a process is waiting for longer than the clock can count")
-	}
-	return true, nil
-}
-
-// budget allows several times what the algorithm can need without faults.
-func (r *run) budget() int64 {
-	if r.options.MaxSteps > 0 {
-		return r.options.MaxSteps
-	}
-	bound := r.Algorithm.MessageBound.Of
-	if bound == nil {
-		return MaxBudget / 10
-	}
-	needed := min(bound(r.Instance(nil)), MaxBudget) + int64(r.Graph.Links()+r.Graph.Nodes())
-	return min(max(8*needed, MinBudget), MaxBudget)
 }
 
 // decided watches for what cannot be seen at the end: two leaders at once, and

@@ -16,13 +16,11 @@ import (
 	"github.com/hustings/hustings/internal/cli/exit"
 	"github.com/hustings/hustings/internal/compare"
 	"github.com/hustings/hustings/internal/setup"
-	"github.com/hustings/hustings/topology"
 )
 
 type compareCommand struct {
 	sweep    compare.Sweep
 	topology string
-	graph    topology.Options
 	csv      string
 	asJSON   bool
 }
@@ -49,7 +47,7 @@ in kkm:dfs. Every run is judged as by "hustings sim", with the same exit codes.`
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&c.topology, "topology", "", "a `FAMILY` such as ring or grid, or one network as a file or a spec such as ring:8")
-	addGraphFlags(flags, &c.graph)
+	addGraphFlags(flags, &c.sweep.Adapt)
 	flags.IntSliceVar(&c.sweep.Sizes, "sizes", nil, "the family's `SIZES`, in nodes (default 8,64,512)")
 	flags.StringSliceVar(&c.sweep.Orders, "ids", nil, "the `ORDERS` of the ids (default ascending,descending,random)")
 	flags.IntVar(&c.sweep.Seeds, "seeds", 10, "run the seeds 1 to `N` wherever ids or delays are random")
@@ -86,11 +84,9 @@ func (c *compareCommand) plan(cmd *cobra.Command, algorithms []string) (plan *co
 	case c.sweep.Seeds < 1:
 		return nil, errors.New("--seeds must be at least 1")
 	case c.topology != "" && !compare.IsFamily(c.topology):
-		if c.sweep.Graph, err = openGraph(cmd, c.topology, c.graph); err != nil {
+		if c.sweep.Graph, err = openGraph(cmd, c.topology, c.sweep.Adapt); err != nil {
 			return nil, err
 		}
-	case c.graph != topology.Options{}:
-		return nil, errors.New(c.graph.String() + " adapts one network: name a file or a spec with --topology")
 	default:
 		c.sweep.Family = c.topology
 	}

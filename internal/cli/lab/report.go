@@ -41,13 +41,15 @@ func describeReport(r setup.Report) string {
 	if r.Simulation != nil {
 		row("schedule", "%s, seed %d", r.Schedule, r.Seed)
 	}
-	switch len(r.Leaders) {
-	case 0:
+	switch leaders := setup.List(r.Leaders); {
+	case len(r.Leaders) == 0:
 		row("leader", "none")
-	case 1:
-		row("leader", "%d", r.Leaders[0])
+	case len(r.Leaders) > 1:
+		row("leaders", "%s", leaders)
+	case r.LeaderLabel != "" && r.LeaderLabel != leaders:
+		row("leader", "%s (%s)", leaders, r.LeaderLabel)
 	default:
-		row("leaders", "%s", setup.List(r.Leaders))
+		row("leader", "%s", leaders)
 	}
 	m := r.Messages
 	row("messages", "%d election%s, %d announce, %d control, %d in all", m.Election, againstBound(r.Bound), m.Announce, m.Control, m.Total)

@@ -112,7 +112,7 @@ func (c *simCommand) simulate(cmd *cobra.Command, name string, sinks trace.Sinks
 		sinks = append(sinks, trace.NewWriter(file))
 	}
 	var ending trace.Ending
-	options.Trace = append(sinks, &ending)
+	options.Trace = trace.Sinks{sinks, &ending}
 	report, err = simulate.Run(cmd.Context(), s, options)
 	if ending.Truncated {
 		fmt.Fprintf(cmd.ErrOrStderr(), "note: only the first %d events were recorded, which is the limit\n", ending.Events)
@@ -138,7 +138,7 @@ func (c *simCommand) replayTrace(cmd *cobra.Command, sinks trace.Sinks) (setup.R
 	}
 	defer file.Close()
 	var ending trace.Ending
-	err = trace.Read(c.replay, file, append(sinks, &ending))
+	err = trace.Read(c.replay, file, trace.Sinks{sinks, &ending})
 	return ending.Result, err
 }
 
