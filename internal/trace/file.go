@@ -104,8 +104,11 @@ func (r *reader) begin(line []byte) error {
 	var first struct {
 		Version int `json:"hustings_trace"`
 	}
-	if json.Unmarshal(line, &first) != nil || first.Version == 0 {
-		return errors.New(`not a trace: it must begin with a line of JSON that has the key "hustings_trace"`)
+	if err := json.Unmarshal(line, &first); err != nil {
+		return fmt.Errorf("not a trace, which is one JSON object to a line: %w", err)
+	}
+	if first.Version == 0 {
+		return errors.New(`not a trace: its first line has no "hustings_trace" version`)
 	}
 	if first.Version != Version {
 		return fmt.Errorf("the trace is of version %d, and this program reads version %d", first.Version, Version)
