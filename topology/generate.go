@@ -87,7 +87,7 @@ func sized(build func(nodes int) (*Graph, error)) func(string) (*Graph, error) {
 }
 
 func (g *Graph) withDiameter(diameter int) *Graph {
-	g.diameterOnce.Do(func() { g.diameter = diameter })
+	g.diameter.Store(&diameter)
 	return g
 }
 

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hustings/hustings/election"
 )
@@ -47,8 +48,8 @@ type Graph struct {
 	componentsOnce sync.Once
 	components     components
 
-	diameterOnce sync.Once
-	diameter     int
+	diameterOnce sync.Once           // lets concurrent callers share one search
+	diameter     atomic.Pointer[int] // nil until it is known
 }
 
 // arc is the far end of a link.

@@ -36,6 +36,7 @@ func newRoot(backends backend.Set) *cobra.Command {
 	)
 
 	addGroup(root, "algorithms", "The algorithms:",
+		lab.Topology(),
 		lab.List(),
 		lab.Sim(),
 		lab.Compare(),

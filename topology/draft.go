@@ -1,0 +1,234 @@
+package topology
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// direction is what a file says of one edge.
+type direction uint8
+
+const (
+	likeTheGraph direction = iota
+	oneWay
+	twoWay
+)
+
+// parseDirection reads the words that the formats use for whether something is directed.
+func parseDirection(word string) (direction, error) {
+	switch strings.ToLower(strings.TrimSpace(word)) {
+	case "":
+		return likeTheGraph, nil
+	case "directed", "true", "yes", "1":
+		return oneWay, nil
+	case "undirected", "mutual", "false", "no", "0":
+		return twoWay, nil
+	}
+	return 0, fmt.Errorf("%.40q says neither directed nor undirected", word)
+}
+
+// noWeight is the cost of an edge until the draft is finished, if it was given none.
+var noWeight = math.NaN()
+
+// draft collects what a reader finds in a file.
+type draft struct {
+	plan
+	directions []direction // by edge
+	numbers    map[string]int32
+	labels     []string
+	points     []Point // nil until one is given
+	// awaited holds, by node, the line of an edge that named it before its
+	// declaration, and 0 after it.
+	awaited []int32
+}
+
+func newDraft() *draft { return &draft{numbers: map[string]int32{}} }
+
+func (d *draft) note(format string, args ...any) {
+	d.notes = append(d.notes, fmt.Sprintf(format, args...))
+}
+
+func (d *draft) noteFirstOf(graphs int) {
+	if graphs > 1 {
+		d.note("read only the first of %d graphs", graphs)
+	}
+}
+
+// node returns the number of the node with an id, adding it if it is new.
+func (d *draft) node(id string) (int32, error) {
+	if number, known := d.numbers[id]; known {
+		return number, nil
+	}
+	if d.nodes == MaxNodes {
+		return 0, errTooManyNodes
+	}
+	id = strings.Clone(id) // or it would hold on to its whole row
+	number := int32(d.nodes)
+	d.nodes++
+	d.numbers[id], d.labels, d.awaited = number, append(d.labels, id), append(d.awaited, 0)
+	return number, nil
+}
+
+// declare adds a node in a format that lists each node once.
+func (d *draft) declare(id string) (int32, error) {
+	if id == "" {
+		return 0, errors.New("a node has no id")
+	}
+	if number, known := d.numbers[id]; known && d.awaited[number] == 0 {
+		return 0, fmt.Errorf("two nodes have the id %.40q", id)
+	}
+	number, err := d.node(id)
+	if err == nil {
+		d.awaited[number] = 0
+	}
+	return number, err
+}
+
+// describe gives a node the label and coordinates among its attributes.
+func (d *draft) describe(node int32, attributes attributes) {
+	if label := strings.Join(strings.Fields(clip(attributes.first("label", "name"))), " "); label != "" {
+		d.labels[node] = label
+	}
+	if point := attributes.point(); point.known() {
+		d.padPoints()
+		d.points[node] = point
+	}
+}
+
+func (d *draft) padPoints() {
+	for len(d.points) < d.nodes {
+		d.points = append(d.points, nowhere)
+	}
+}
+
+func (d *draft) addEdge(e edge, way direction) error {
+	if len(d.edges) >= MaxEdges {
+		return errTooManyEdges
+	}
+	d.edges, d.directions = append(d.edges, e), append(d.directions, way)
+	return nil
+}
+
+// connect adds an edge, and its ends if they are new.
+func (d *draft) connect(source, target string, cost float64, way direction) error {
+	if source == "" || target == "" {
+		return fmt.Errorf("an edge needs both a source and a target, but has %.40q and %.40q", source, target)
+	}
+	from, err := d.node(source)
+	if err != nil {
+		return err
+	}
+	to, err := d.node(target)
+	if err != nil {
+		return err
+	}
+	return d.addEdge(edge{from, to, cost}, way)
+}
+
+// connectDeclared adds an edge whose ends must be declared, before it or after.
+func (d *draft) connectDeclared(line int, attributes attributes) error {
+	cost, err := attributes.weight()
+	if err != nil {
+		return err
+	}
+	way, err := parseDirection(attributes["directed"])
+	if err != nil {
+		return err
+	}
+	known := d.nodes
+	err = d.connect(attributes["source"], attributes["target"], cost, way)
+	for node := known; node < d.nodes; node++ {
+		d.awaited[node] = int32(line)
+	}
+	return err
+}
+
+func undeclaredNode(id string) error {
+	return fmt.Errorf("an edge names the node %.40q, which is not among the nodes", id)
+}
+
+func (d *draft) finish() (*Graph, error) {
+	if d.nodes == 0 {
+		return nil, errNoNodes
+	}
+	for node, line := range d.awaited {
+		if line != 0 {
+			return nil, atLine(int(line), undeclaredNode(d.labels[node]))
+		}
+	}
+	d.settleWeights()
+	if err := d.settleDirections(); err != nil {
+		return nil, err
+	}
+	d.settleLabels()
+	d.simplify()
+	graph := d.build()
+	if d.points != nil {
+		d.padPoints()
+	}
+	graph.labels, graph.points = d.labels, d.points
+	return graph, nil
+}
+
+func (d *draft) settleWeights() {
+	missing := 0
+	for i, e := range d.edges {
+		if math.IsNaN(e.cost) {
+			d.edges[i].cost = 1
+			missing++
+		}
+	}
+	if d.weighted = missing < len(d.edges); d.weighted && missing > 0 {
+		d.note("gave the weight 1 to %s that had none", count(missing, "edge"))
+	}
+}
+
+// settleDirections makes a graph with any one-way edge directed, and each of its
+// two-way edges a pair of links.
+func (d *draft) settleDirections() error {
+	if len(d.edges) == 0 {
+		return nil
+	}
+	usual := twoWay
+	if d.directed {
+		usual = oneWay
+	}
+	for i, way := range d.directions {
+		if way == likeTheGraph {
+			d.directions[i] = usual
+		}
+	}
+	if d.directed = slices.Contains(d.directions, oneWay); !d.directed {
+		return nil
+	}
+	given := len(d.edges)
+	for i, e := range d.edges[:given] {
+		if d.directions[i] == twoWay && e.from != e.to {
+			if err := d.addEdge(edge{e.to, e.from, e.cost}, oneWay); err != nil {
+				return err
+			}
+		}
+	}
+	if added := len(d.edges) - given; added > 0 {
+		d.note("read %s among directed ones as a link each way", count(added, "undirected edge"))
+	}
+	return nil
+}
+
+// settleLabels mends labels only now, so that ids in another encoding stayed distinct.
+func (d *draft) settleLabels() {
+	mended := 0
+	for node, label := range d.labels {
+		if !utf8.ValidString(label) {
+			d.labels[node] = strings.ToValidUTF8(label, string(utf8.RuneError))
+			mended++
+		}
+	}
+	if mended > 0 {
+		d.note("lost letters from %s: save the file as UTF-8 to keep them", count(mended, "label"))
+	}
+}
