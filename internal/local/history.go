@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -23,6 +24,9 @@ type Event struct {
 	Token    uint64    `json:"token"`
 	ChosenBy string    `json:"chosen_by"`
 }
+
+// Elected reports whether the event is the start of a tenure.
+func (e Event) Elected() bool { return e.Message == "elected" }
 
 // Ended is the message of the event that follows a process's last line.
 const Ended = "output ended"
@@ -103,11 +107,16 @@ func (c *Cluster) Await(ctx context.Context, match func(Event) bool) (Event, err
 
 // Leader returns the first election of a member with a token above the given one.
 func (c *Cluster) Leader(ctx context.Context, above uint64) (Event, error) {
-	return c.Await(ctx, func(e Event) bool { return e.Message == "elected" && e.Token > above })
+	return c.Await(ctx, func(e Event) bool { return e.Elected() && e.Token > above })
 }
 
 // Said returns the first event with a message from the member's latest process.
+// It is an error if the process ends without one.
 func (m *Member) Said(ctx context.Context, message string) (Event, error) {
 	pid := m.PID()
-	return m.cluster.Await(ctx, func(e Event) bool { return e.PID == pid && e.Message == message })
+	event, err := m.cluster.Await(ctx, func(e Event) bool { return e.PID == pid && (e.Message == message || e.Message == Ended) })
+	if err == nil && event.Message != message {
+		return Event{}, fmt.Errorf("%s ended without saying %q", m.Name, message)
+	}
+	return event, err
 }

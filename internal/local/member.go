@@ -2,9 +2,7 @@ package local
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"slices"
@@ -13,7 +11,6 @@ import (
 	"syscall"
 
 	"github.com/hustings/hustings/internal/config"
-	"github.com/hustings/hustings/internal/status"
 )
 
 // Member is one member, through all its restarts. Its fields take effect at its
@@ -230,22 +227,4 @@ func (m *Member) Wait(ctx context.Context) (int, error) {
 	case <-ctx.Done():
 		return 0, fmt.Errorf("%s has not ended: %w", m.Name, context.Cause(ctx))
 	}
-}
-
-// A kept connection could be to an earlier process.
-var client = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-
-// Status asks the member's HTTP API for its view.
-func (m *Member) Status(ctx context.Context) (status.Report, error) {
-	var report status.Report
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+m.HTTP+"/v1/status", nil)
-	if err != nil {
-		return report, err
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return report, err
-	}
-	defer response.Body.Close()
-	return report, json.NewDecoder(response.Body).Decode(&report)
 }

@@ -30,7 +30,7 @@ func serve(cmd *cobra.Command, backends backend.Set, cfg *config.Config, body se
 // withExitCode tells a failure from bad input.
 func withExitCode(err error) error {
 	_, coded := errors.AsType[*exit.Error](err)
-	if err == nil || coded || errors.Is(err, hustings.ErrConfig) || errors.Is(err, errors.ErrUnsupported) {
+	if err == nil || coded || errors.Is(err, hustings.ErrConfig) || errors.Is(err, hustings.ErrDataDir) || errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	return exit.With(exit.Failed, err)

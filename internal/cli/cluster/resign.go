@@ -1,0 +1,62 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hustings/hustings/internal/backend"
+	"github.com/hustings/hustings/internal/cli/exit"
+)
+
+// Resign returns the command that makes the leader hand over.
+func Resign(backends backend.Set) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "resign",
+		Short: "Make the leader hand over, and wait for its successor",
+		Long: `Ask the leader to stop its work and hand over, then wait and say who leads.
+
+The exit code is 1 if leadership did not move as asked, and 3 if the handover is
+still under way at the time limit. Give it a member's --config, or --peers and
+the same credentials.`,
+		Example: `  hustings resign --config /etc/hustings/config.yaml
+  hustings resign --config /etc/hustings/config.yaml --to b`,
+	}
+	heir := cmd.Flags().String("to", "", "the `name` of the successor (default the next in line)")
+	asJSON := cmd.Flags().Bool("json", false, "print the outcome as JSON")
+	asClient(cmd, backends, time.Minute, func(ctx context.Context, client backend.Client) error {
+		outcome, err := backend.HandOver(ctx, client, *heir)
+		if errors.Is(err, errTimeout) {
+			return exit.With(exit.Undecided, err)
+		} else if err != nil {
+			return err
+		}
+		if *asJSON {
+			err = printJSON(cmd.OutOrStdout(), outcome)
+		} else {
+			err = printHandover(cmd.OutOrStdout(), outcome)
+		}
+		switch {
+		case outcome.Leader == outcome.Resigned:
+			return fmt.Errorf("%s was elected again, as no other member could take over", outcome.Leader)
+		case *heir != "" && outcome.Leader != *heir:
+			return fmt.Errorf("%s was elected, and not %s", outcome.Leader, *heir)
+		}
+		return err
+	})
+	return cmd
+}
+
+func printHandover(out io.Writer, outcome backend.Handover) (err error) {
+	if outcome.Resigned == "" {
+		_, err = fmt.Fprintf(out, "%s already leads, with token %d.\n", printable(outcome.Leader), outcome.Token)
+	} else {
+		_, err = fmt.Fprintf(out, "%s resigned; %s leads with token %d, after %v.\n",
+			printable(outcome.Resigned), printable(outcome.Leader), outcome.Token, milliseconds(outcome.ElapsedMs))
+	}
+	return err
+}
