@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 	"time"
@@ -47,7 +48,9 @@ func (Quorum) Join(_ context.Context, cfg *config.Config, log *slog.Logger, opti
 		DataDir: cfg.DataDir, TTL: cfg.TTL, MaxTTL: cfg.MaxTTL,
 		Mode: hustings.Mode(cfg.Mode), Witness: cfg.Witness, Logger: log,
 	})
-	if err != nil {
+	if _, unbound := errors.AsType[*net.OpError](err); unbound {
+		return Member{}, fmt.Errorf("%w: %w", hustings.ErrConfig, err)
+	} else if err != nil {
 		return Member{}, err
 	}
 	election, err := started.Election(cfg.Election, options...)

@@ -16,7 +16,7 @@ import (
 // Main runs the command that the program's arguments name and returns its exit code.
 // The arbiters are those that --arbiter may name.
 func Main(arbiters ...backend.Backend) int {
-	err := newRoot(arbiters).Execute()
+	err := newRoot(append(backend.Set{backend.Quorum{}}, arbiters...)).Execute()
 	if err != nil && err.Error() != "" {
 		fmt.Fprintln(os.Stderr, "hustings:", err)
 	}
@@ -31,8 +31,11 @@ func newRoot(backends backend.Set) *cobra.Command {
 		SilenceUsage:  true,
 	}
 	addGroup(root, "cluster", "A cluster:",
+		cluster.Demo(),
 		cluster.Keygen(),
 		cluster.Node(backends),
+		cluster.Status(backends),
+		cluster.Resign(backends),
 	)
 
 	addGroup(root, "algorithms", "The algorithms:",
