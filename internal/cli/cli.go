@@ -42,6 +42,7 @@ func newRoot(backends backend.Set) *cobra.Command {
 		lab.Topology(),
 		lab.List(),
 		lab.Sim(),
+		lab.Elect(),
 		lab.Compare(),
 	)
 	return root

@@ -62,6 +62,32 @@ func Secrets(secrets ...[]byte) (Credentials, error) {
 	return Credentials{keys: keys}, nil
 }
 
+// Security is a choice of credentials, as plain data.
+type Security struct {
+	Secret                    []byte
+	OtherSecrets              [][]byte
+	CertFile, KeyFile, CAFile string
+	Insecure                  bool
+}
+
+// Credentials loads the chosen credentials.
+func (s Security) Credentials() (Credentials, error) {
+	secret := s.Secret != nil || len(s.OtherSecrets) > 0
+	certificate := s.CertFile != "" || s.KeyFile != "" || s.CAFile != ""
+	switch {
+	case secret && certificate, s.Insecure && (secret || certificate):
+		return Credentials{}, errors.New("choose one of a secret, certificates and insecure mode")
+	case secret:
+		return Secrets(append([][]byte{s.Secret}, s.OtherSecrets...)...)
+	case certificate:
+		return Certificates(s.CertFile, s.KeyFile, s.CAFile)
+	case s.Insecure:
+		return Insecure(), nil
+	default:
+		return Credentials{}, nil
+	}
+}
+
 // IsZero reports whether these are the zero value, and so confined to loopback.
 func (c Credentials) IsZero() bool { return c == Credentials{} }
 

@@ -114,6 +114,8 @@ type Link struct {
 	// Cause says why the link is down. While it is up, Cause is empty unless a
 	// second process is trying to use the peer's name.
 	Cause string
+	// Refused says that Cause is a refusal, which waiting will not mend.
+	Refused bool
 	// Voters is the peer's own list, sorted, as of the last link to it.
 	Voters []string
 }
@@ -125,7 +127,8 @@ func (m *Mesh) Links() []Link {
 	var links []Link
 	for _, p := range m.peers {
 		if p.address != "" || p.link != nil {
-			links = append(links, Link{p.name, p.address, p.link != nil, p.cause(), slices.Clone(p.voters)})
+			cause, refused := p.cause()
+			links = append(links, Link{p.name, p.address, p.link != nil, cause, refused, slices.Clone(p.voters)})
 		}
 	}
 	slices.SortFunc(links, func(a, b Link) int { return cmp.Compare(a.Name, b.Name) })

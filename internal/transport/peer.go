@@ -39,11 +39,11 @@ func newPeer(name, address string) *peer {
 	return &peer{name: name, address: address, lost: make(chan struct{}, 1), failure: "no answer"}
 }
 
-func (p *peer) cause() string {
+func (p *peer) cause() (cause string, refused bool) {
 	if time.Now().Before(p.refusedUntil) {
-		return p.refusal
+		return p.refusal, true
 	}
-	return p.failure
+	return p.failure, false
 }
 
 // admit decides whether to link with the member that sent a hello.
