@@ -34,6 +34,8 @@ func newRoot(backends backend.Set) *cobra.Command {
 		cluster.Demo(),
 		cluster.Keygen(),
 		cluster.Node(backends),
+		cluster.Run(backends),
+		cluster.Guard(backends),
 		cluster.Status(backends),
 		cluster.Resign(backends),
 	)

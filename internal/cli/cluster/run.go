@@ -1,0 +1,79 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hustings/hustings/internal/backend"
+	"github.com/hustings/hustings/internal/cli/exit"
+	"github.com/hustings/hustings/internal/config"
+	"github.com/hustings/hustings/internal/job"
+	"github.com/hustings/hustings/internal/service"
+	"github.com/hustings/hustings/internal/shell"
+)
+
+// Run returns the command that runs a program on the leader alone.
+func Run(backends backend.Set) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [flags] -- COMMAND [ARG...]",
+		Short: "Run a command on one member at a time",
+		Long: `Run a member of a cluster, and run COMMAND only while that member leads. The
+command gets the standard streams, and HUSTINGS_TOKEN, HUSTINGS_NAME and
+HUSTINGS_ELECTION in its environment.
+
+If the lease cannot be renewed, the command and all its children get TERM, then
+KILL, and are gone before the lease ends. The member then campaigns again. On
+TERM, INT or HUP, or a resignation, it keeps the lease while they drain, for up
+to --stop-timeout.
+
+The exit code is the command's if that ends by itself, and 0 after a signal.
+
+Each flag is also a variable (--data-dir is HUSTINGS_DATA_DIR) and a key of the
+config file. A flag beats its variable, which beats the file.`,
+		Example: `  # One member alone
+  hustings run --name a --peers a=localhost:7400 -- sh -c 'echo "token $HUSTINGS_TOKEN"'
+
+  # On each of three hosts, one of which runs the scheduler
+  hustings run --config /etc/hustings/config.yaml --on-exit restart -- my-scheduler --verbose`,
+		DisableFlagsInUseLine: true,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("no command to run: give it after the flags, as in \"hustings run --config FILE -- COMMAND\"")
+			}
+			return nil
+		},
+	}
+	load := bindConfig(cmd, backends, config.Run)
+	cmd.Flags().SetInterspersed(false) // flags after the command are its own
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cfg, err := load()
+		if err != nil {
+			return err
+		}
+		command, err := job.New(job.Config{Command: args, Env: shell.Environ(), StopTimeout: cfg.StopTimeout})
+		if err != nil {
+			return withExitCode(err)
+		}
+		defer command.Close()
+		return serve(cmd, backends, cfg, func(ctx context.Context, s *service.Service) error {
+			err := s.RunCommand(ctx, command)
+			if ended, ok := errors.AsType[*job.Exit](err); ok {
+				return exit.With(ended.Code, nil)
+			}
+			return err
+		})
+	}
+	return cmd
+}
+
+// Guard returns the hidden command under which "run" starts its guard.
+func Guard(backends backend.Set) *cobra.Command {
+	return &cobra.Command{
+		Use:    job.Subcommand,
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE:   func(*cobra.Command, []string) error { return job.Guard(service.Release(backends)) },
+	}
+}
