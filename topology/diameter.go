@@ -62,11 +62,20 @@ func (g *Graph) searchDiameter(ctx context.Context) (low, high int) {
 		if ends.depth() > starts.depth() {
 			next = ends
 		}
-		hops, finished := flood.farthest(ctx, next.inward, next.take())
+		batch := next.take()
+		if len(batch) == 0 {
+			continue
+		}
+		hops, finished := flood.eccentricities(ctx, next.inward, batch)
 		if !finished {
 			return low, high
 		}
-		low = max(low, hops)
+		low = max(low, int(slices.Max(hops)))
+		if !g.directed {
+			for i, node := range batch {
+				next.excuseAround(node, int32(low)-hops[i])
+			}
+		}
 	}
 }
 
@@ -116,11 +125,14 @@ func (g *Graph) reversed() *Graph {
 type fringe struct {
 	inward      *Graph // whose links lead from the fringe to the centre
 	order, hops []int32
+	// slack is positive for a node that needs no search: one more than the hops
+	// by which it is known to fall short of the longest path found.
+	slack []int32
 }
 
 func newFringe(outward, inward *Graph, centre int32) *fringe {
 	order, hops := outward.breadthFirst(centre)
-	return &fringe{inward, order, hops}
+	return &fringe{inward, order, hops, make([]int32, len(order))}
 }
 
 func (f *fringe) depth() int {
@@ -130,13 +142,47 @@ func (f *fringe) depth() int {
 	return int(f.hops[f.order[len(f.order)-1]])
 }
 
-// take removes as many of the farthest nodes as one flood can search from.
+// take removes the farthest nodes, and returns a batch of searches that covers them.
+// Spare room goes to nodes nearer the centre, which excuse many others.
 func (f *fringe) take() []int32 {
-	from, depth := len(f.order)-1, int32(f.depth())
-	for from > 0 && len(f.order)-from < floodWidth && f.hops[f.order[from-1]] == depth {
-		from--
+	var batch []int32
+	for depth := f.depth(); len(f.order) > 0 && f.depth() == depth && len(batch) < floodWidth*3/4; {
+		node := f.order[len(f.order)-1]
+		if f.order = f.order[:len(f.order)-1]; f.slack[node] == 0 {
+			batch = append(batch, node)
+		}
 	}
-	taken := f.order[from:]
-	f.order = f.order[:from]
-	return taken
+	for _, node := range batch[:min(len(batch), floodWidth/4)] {
+		if inner := f.inwards(f.inwards(node)); !f.inward.directed && !slices.Contains(batch, inner) {
+			batch = append(batch, inner)
+		}
+	}
+	return batch
+}
+
+// inwards returns a neighbour that is nearer the centre, or else the node itself.
+func (f *fringe) inwards(node int32) int32 {
+	for _, next := range f.inward.arcsOf(node) {
+		if f.hops[next.node] < f.hops[node] {
+			return next.node
+		}
+	}
+	return node
+}
+
+// excuseAround spares the nodes within a radius their searches. On an undirected
+// graph, a node is at most one hop farther from everything than its neighbour is.
+func (f *fringe) excuseAround(node, radius int32) {
+	if f.slack[node] > radius {
+		return
+	}
+	f.slack[node] = radius + 1
+	for queue := []int32{node}; len(queue) > 0; queue = queue[1:] {
+		for _, next := range f.inward.arcsOf(queue[0]) {
+			if slack := f.slack[queue[0]] - 1; slack > f.slack[next.node] {
+				f.slack[next.node] = slack
+				queue = append(queue, next.node)
+			}
+		}
+	}
 }

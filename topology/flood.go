@@ -41,26 +41,38 @@ type floodFront struct {
 
 func newFlood(nodes int) *flood { return &flood{nodes: make([]floodNode, nodes)} }
 
-// farthest returns the most hops from any of starts to any node, unless the
-// context ends first.
-func (f *flood) farthest(ctx context.Context, g *Graph, starts []int32) (hops int, finished bool) {
+// eccentricities returns, for each of starts, the hops to the node farthest from
+// it, unless the context ends first.
+func (f *flood) eccentricities(ctx context.Context, g *Graph, starts []int32) (hops []int32, finished bool) {
 	clear(f.nodes)
 	f.reached = append(f.reached[:0], starts...)
 	for i, start := range starts {
 		f.nodes[start] = floodNode{onlySource(i), onlySource(i)}
 	}
-	for ; ctx.Err() == nil; hops++ {
-		if f.advance(g); len(f.reached) == 0 {
+	hops = make([]int32, len(starts))
+	var before sources
+	for level := int32(0); ctx.Err() == nil; level++ {
+		running := f.advance(g)
+		if ended := before.without(running); !ended.empty() {
+			for i := range hops {
+				if onlySource(i).without(ended).empty() {
+					hops[i] = level - 1
+				}
+			}
+		}
+		if before = running; running.empty() {
 			return hops, true
 		}
 	}
-	return 0, false
+	return nil, false
 }
 
-func (f *flood) advance(g *Graph) {
+// advance takes every search one hop further, and returns those that had a front.
+func (f *flood) advance(g *Graph) (running sources) {
 	f.front = f.front[:0]
 	for _, node := range f.reached {
 		f.front = append(f.front, floodFront{node, f.nodes[node].fresh})
+		running = running.with(f.nodes[node].fresh)
 		f.nodes[node].fresh = sources{}
 	}
 	f.reached = f.reached[:0]
@@ -77,4 +89,5 @@ func (f *flood) advance(g *Graph) {
 			to.seen, to.fresh = to.seen.with(arriving), to.fresh.with(arriving)
 		}
 	}
+	return running
 }

@@ -123,7 +123,7 @@ func TestGeneratorsAgreeWithSearch(t *testing.T) {
 		size := fmt.Sprint(1+n/5, "x", 1+n%5)
 		specs = append(specs, fmt.Sprint("biring:", n+2), fmt.Sprint("hypercube:", n%6), "grid:"+size, "torus:"+size)
 	}
-	for _, spec := range append(specs, "random:1500") {
+	for _, spec := range append(specs, "random:1500", "random:700:2", "random:700:3") {
 		g := generate(t, spec)
 		checkPorts(t, g)
 		if want := plainDiameter(g); want < 0 || g.Diameter() != want {

@@ -45,12 +45,12 @@ SPEC is a file (GraphML, GML, DOT, node-link JSON, an edge list or CSV) or one o
 			if timeout <= 0 {
 				return fmt.Errorf("--timeout must be above zero, not %v", timeout)
 			}
-			graph, err := topology.Open(args[0])
+			graph, err := openGraph(cmd, args[0], options)
 			if err != nil {
 				return err
 			}
-			summary := summariseGraph(cmd.Context(), options.Apply(graph), timeout, labels)
-			for _, note := range summary.Notes {
+			summary := summariseGraph(cmd.Context(), graph, timeout, labels)
+			for _, note := range summary.Notes[len(graph.Notes()):] { // the rest are printed already
 				fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
 			}
 			if asJSON {
