@@ -46,6 +46,7 @@ func newRoot(backends backend.Set) *cobra.Command {
 		lab.Sim(),
 		lab.Elect(),
 		lab.Compare(),
+		lab.Check(),
 	)
 	return root
 }

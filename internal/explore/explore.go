@@ -5,7 +5,6 @@ package explore
 import (
 	"context"
 	"errors"
-	"math"
 	"time"
 )
 
@@ -74,10 +73,9 @@ type Stats struct {
 	Bytes       int64 // the most memory held, estimated
 }
 
-// MissChance bounds the chance that two of the states found shared a 64-bit
-// hash, so that one of them was never explored.
-func (s Stats) MissChance() float64 {
-	return min(1, math.Ldexp(float64(s.States)*float64(s.States), -65))
+// Plus returns the figures for two searches together.
+func (s Stats) Plus(other Stats) Stats {
+	return Stats{s.States + other.States, s.Transitions + other.Transitions, max(s.Depth, other.Depth), max(s.Bytes, other.Bytes)}
 }
 
 // The limits that can cut a search off, besides its context.
@@ -126,15 +124,4 @@ func (m *meter) check(ctx context.Context, bytes int64) error {
 		return ErrStates
 	}
 	return context.Cause(ctx)
-}
-
-// Reason puts [Result.CutOff] into words.
-func Reason(cutOff error) string {
-	switch {
-	case errors.Is(cutOff, context.DeadlineExceeded):
-		return "the time limit was reached"
-	case errors.Is(cutOff, context.Canceled):
-		return "the search was interrupted"
-	}
-	return cutOff.Error()
 }

@@ -26,6 +26,10 @@ func (e *FieldError) Error() string {
 // Copier makes snapshots. Keys are comparable only if one Copier made them.
 // The zero value is ready; it is not safe for concurrent use.
 type Copier struct {
+	// Adjust, if set, may change each signed integer of a copy before it is
+	// written to the key.
+	Adjust func(reflect.Value)
+
 	types map[reflect.Type]uint64
 }
 
@@ -95,6 +99,9 @@ func (w *walker) detach(v reflect.Value) *FieldError {
 	case kind == reflect.Bool:
 		w.writeBool(v.Bool())
 	case v.CanInt():
+		if w.Adjust != nil {
+			w.Adjust(v)
+		}
 		w.key = binary.AppendVarint(w.key, v.Int())
 	case v.CanUint():
 		w.write(v.Uint())

@@ -119,7 +119,7 @@ func tableVerdict(table compare.Table) (verdict error) {
 
 // showProgress draws a bar if w is a terminal.
 func showProgress(w io.Writer, total int) (step, finish func()) {
-	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !isTerminal(w) {
 		return nil, func() {}
 	}
 	bar := progressbar.NewOptions(total,
@@ -128,4 +128,9 @@ func showProgress(w io.Writer, total int) (step, finish func()) {
 	)
 	// A bar that cannot be drawn is no reason to stop.
 	return func() { _ = bar.Add(1) }, func() { _ = bar.Finish() }
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/hustings/hustings/internal/cli/exit"
 	"github.com/hustings/hustings/internal/setup"
-	"github.com/hustings/hustings/internal/trace"
 )
 
 // printReport writes a judged election, and returns the error that gives its exit code.
@@ -32,10 +31,7 @@ func printReport(w io.Writer, report setup.Report, asJSON bool) error {
 
 func describeReport(r setup.Report) string {
 	var text strings.Builder
-	// A replayed report comes from a file, so any of its words may be a stranger's.
-	row := func(name, format string, args ...any) {
-		fmt.Fprintf(&text, "%-10s %s\n", name, trace.Printable(fmt.Sprintf(format, args...)))
-	}
+	row := func(name, format string, args ...any) { printRow(&text, name, format, args...) }
 	row("algorithm", "%s", r.Algorithm)
 	row("network", "%s, %s", r.Topology, countOf(r.Nodes, "node"))
 	if r.Simulation != nil {
