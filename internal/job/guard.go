@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hustings/hustings/internal/clock"
 )
 
 const releaseTimeout = 5 * time.Second
@@ -120,6 +122,7 @@ func (g *guard) watch(command *launch, deadline time.Duration) outcome {
 			g.report(report{Command: t.command, Held: t.deadline})
 		case status, more := <-exited:
 			if !more {
+				t.outcome.Killed = clock.System() >= t.killAt // by either process
 				return t.outcome
 			}
 			t.commandExited(status)

@@ -9,8 +9,7 @@
 // can do the same whatever becomes of the guard:
 //
 //	deadline - grace     the guard sends TERM
-//	deadline - grace/4   the guard sends KILL
-//	deadline - grace/8   the node sends KILL, if the guard has not reported
+//	deadline - grace/4   both send KILL
 package job
 
 import (

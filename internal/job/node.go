@@ -101,7 +101,7 @@ func (j *Job) replaceDeadGuard() error {
 // guard's work if the guard does not.
 func (j *Job) follow(ctx context.Context, tenure Tenure, deadline time.Duration) outcome {
 	term := tenure.Term
-	margin := killMargin(term.Grace()) / 2
+	margin := killMargin(term.Grace())
 	command, overdue, due := 0, 0, deadline-margin
 	for stop := ctx.Done(); ; {
 		j.alarm.set(due)

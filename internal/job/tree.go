@@ -97,7 +97,6 @@ func (t *tree) enforce() time.Duration {
 	}
 	switch {
 	case now >= t.killAt:
-		t.outcome.Killed = true
 		t.rounds++
 		killTree(os.Getpid(), t.command)
 		return clock.System() + pauseAfter(t.rounds)

@@ -42,7 +42,7 @@ func TestTheWholeTreeEndsBeforeTheLease(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			// With no other candidate, the lock is free from the moment the tree is gone.
-			r := prepare(t, local.Spec{Size: 2, Relays: true, Evidence: true}, test.script)
+			r := prepare(t, local.Spec{Size: 2, TTL: 3 * time.Second, Flags: []string{"--grace", "1200ms"}, Relays: true, Evidence: true}, test.script)
 			r.Member("b").Command, r.Member("b").Flags = nil, []string{"--witness"}
 			r.Must(r.StartAll())
 			leader := r.started(0)

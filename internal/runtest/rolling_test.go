@@ -108,11 +108,6 @@ func (r *rig) roll(longestLease time.Duration, edit func(*local.Member), except 
 	}
 }
 
-func (r *rig) rollFlags(longestLease time.Duration, flags ...string) {
-	r.tb.Helper()
-	r.roll(longestLease, func(m *local.Member) { m.Flags = append(m.Flags, flags...) })
-}
-
 func (r *rig) expectVoters(voters []string) {
 	r.tb.Helper()
 	for _, name := range voters {
@@ -186,11 +181,16 @@ func (r *rig) expectTTL(want time.Duration) {
 
 const longTTL = 2 * ttl
 
+func (r *rig) rollTTL(flags ...string) {
+	r.tb.Helper()
+	r.roll(longTTL, func(m *local.Member) { m.Flags = append(m.Flags, flags...) })
+}
+
 func TestRollingLengthenTheTTL(t *testing.T) {
 	r := listed(t, local.Spec{Size: 3})
 	r.underLoad(func() {
-		r.rollFlags(longTTL, "--max-ttl", longTTL.String())
-		r.rollFlags(longTTL, "--ttl", longTTL.String())
+		r.rollTTL("--max-ttl", longTTL.String())
+		r.rollTTL("--ttl", longTTL.String())
 		r.expectTTL(longTTL)
 	})
 }
@@ -198,8 +198,8 @@ func TestRollingLengthenTheTTL(t *testing.T) {
 func TestRollingShortenTheTTL(t *testing.T) {
 	r := listed(t, local.Spec{Size: 3, Flags: []string{"--ttl", longTTL.String()}})
 	r.underLoad(func() {
-		r.rollFlags(longTTL, "--max-ttl", longTTL.String(), "--ttl", ttl.String())
-		r.rollFlags(longTTL, "--max-ttl", ttl.String())
+		r.rollTTL("--max-ttl", longTTL.String(), "--ttl", ttl.String())
+		r.rollTTL("--max-ttl", ttl.String())
 		r.expectTTL(ttl)
 	})
 }

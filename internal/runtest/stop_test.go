@@ -144,18 +144,19 @@ func TestACommandThatCrashesEverywhereBacksOffWhileAllKeepVoting(t *testing.T) {
 func TestASlowHookDelaysNeitherTheCommandNorTheHandover(t *testing.T) {
 	t.Parallel()
 	r := prepare(t, local.Spec{Size: 2}, "work")
-	note := "echo $HUSTINGS_EVENT $HUSTINGS_TOKEN >>" + r.path("hooks")
-	r.Member("a").Flags = append(r.Member("a").Flags, "--priority", "1",
-		"--on-elected", "until [ -e "+r.path("go")+" ]; do sleep 0.05; done; "+note, "--on-deposed", note)
+	for _, m := range r.Members() {
+		note := "echo $HUSTINGS_EVENT $HUSTINGS_TOKEN >>" + r.path(m.Name)
+		m.Flags = append(m.Flags, "--on-elected", "until [ -e "+r.path("go")+" ]; do sleep 0.05; done; "+note, "--on-deposed", note)
+	}
 	first := r.begin()
 	r.Must(first.Resign(r.Context(), ""))
 	second := r.started(first.token)
-	r.Must(second.Resign(r.Context(), ""))
+	r.Must(second.Resign(r.Context(), first.Name))
 	third := r.started(second.token)
 	r.touch("go")
 	r.Must(third.Stop(r.Context()))
 	want := fmt.Sprintf("elected %d\ndeposed %[1]d\nelected %d\ndeposed %[2]d\n", first.token, third.token)
-	if got, err := os.ReadFile(r.path("hooks")); err != nil || string(got) != want {
+	if got, err := os.ReadFile(r.path(first.Name)); err != nil || string(got) != want {
 		t.Errorf("the hooks wrote %q, %v; want %q", got, err, want)
 	}
 	r.judge()
