@@ -88,6 +88,7 @@ func TestTheCommandReadsATerminalAndCtrlCStopsItInOrder(t *testing.T) {
 	cmd := r.alone("--", "sh", "-c", `
 		trap 'echo got INT' INT; trap 'echo got TERM; exit' TERM
 		[ -t 0 ] && [ -t 1 ] && [ -t 2 ] && read -r line && echo "read $line"
+		exec 2>/dev/null # some shells remark on a child's death
 		while :; do sleep 1 & wait $!; done`)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
