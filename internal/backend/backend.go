@@ -68,11 +68,11 @@ func (s Set) Flags(flags *pflag.FlagSet) {
 	}
 }
 
-// Pick returns the backend for a value of --arbiter.
-func (s Set) Pick(arbiter string) (Backend, error) {
-	scheme, _, found := strings.Cut(arbiter, "://")
-	if backend := s.find(scheme); backend != nil && (arbiter == "" || found && scheme != "") {
-		return backend, nil
+// Pick returns the backend that --arbiter names.
+func (s Set) Pick(cfg *config.Config) (Backend, error) {
+	scheme, _, found := strings.Cut(cfg.Arbiter, "://")
+	if backend := s.find(scheme); backend != nil && (cfg.Arbiter == "" || found && scheme != "") {
+		return backend, s.refuseOthers(cfg, scheme)
 	}
 	var schemes []string
 	for _, backend := range s {
@@ -85,6 +85,23 @@ func (s Set) Pick(arbiter string) (Backend, error) {
 			"  go install github.com/hustings/hustings/arbiter/cmd/hustings-fleet@latest")
 	}
 	return nil, fmt.Errorf("--arbiter must begin with %s", strings.Join(schemes, " or "))
+}
+
+// refuseOthers refuses the settings of the backends that were not picked, which
+// would otherwise be ignored.
+func (s Set) refuseOthers(cfg *config.Config, picked string) error {
+	var problems []error
+	for _, backend := range s {
+		if backend.Scheme() == picked {
+			continue
+		}
+		var flags pflag.FlagSet
+		backend.Flags(&flags)
+		flags.VisitAll(func(flag *pflag.Flag) {
+			problems = append(problems, cfg.Refuse("it is for --arbiter "+backend.Scheme()+"://", flag.Name))
+		})
+	}
+	return errors.Join(problems...)
 }
 
 // Release calls [Backend.Release] on the backend that made contact.

@@ -29,7 +29,7 @@ func asClient(cmd *cobra.Command, backends backend.Set, timeout time.Duration, a
 		if err != nil {
 			return err
 		}
-		arbiter, err := backends.Pick(cfg.Arbiter)
+		arbiter, err := backends.Pick(cfg)
 		if err != nil {
 			return err
 		}

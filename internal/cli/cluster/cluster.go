@@ -20,7 +20,7 @@ func bindConfig(cmd *cobra.Command, backends backend.Set, use config.Use) (load 
 
 // serve runs a member for as long as body takes.
 func serve(cmd *cobra.Command, backends backend.Set, cfg *config.Config, body service.Body) error {
-	arbiter, err := backends.Pick(cfg.Arbiter)
+	arbiter, err := backends.Pick(cfg)
 	if err != nil {
 		return err
 	}
