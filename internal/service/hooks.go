@@ -19,7 +19,8 @@ type hooks struct {
 	config *config.Config
 	log    *slog.Logger
 
-	mutex   sync.Mutex // makes room and fills it in one step
+	mutex   sync.Mutex  // held while adding calls
+	leader  lead.Leader // the latest that a call was added for
 	waiting chan hookCall
 }
 
@@ -33,22 +34,32 @@ func newHooks(cfg *config.Config, log *slog.Logger) *hooks {
 }
 
 func (h *hooks) elected(term *lead.Term) {
-	h.add(hookCall{"elected", h.config.Hooks.Elected, lead.Leader{Name: h.config.Name, Token: term.Win().Token}})
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	self := lead.Leader{Name: h.config.Name, Token: term.Win().Token}
+	h.addNewLeader(self) // follow may be slower, and the order must not vary
+	h.add(hookCall{"elected", h.config.Hooks.Elected, self})
 }
 
 func (h *hooks) deposed(term *lead.Term) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
 	h.add(hookCall{"deposed", h.config.Hooks.Deposed, lead.Leader{Name: h.config.Name, Token: term.Win().Token}})
 }
 
-// follow adds a call for each new leader. One that was out of sight for a while
-// is not new.
 func (h *hooks) follow(ctx context.Context, election *lead.Election) {
-	var last lead.Leader
 	for leader := range lead.Watch[lead.Leader](ctx, election) {
-		if leader != (lead.Leader{}) && leader != last {
-			last = leader
-			h.add(hookCall{"new-leader", h.config.Hooks.NewLeader, leader})
-		}
+		h.mutex.Lock()
+		h.addNewLeader(leader)
+		h.mutex.Unlock()
+	}
+}
+
+// addNewLeader ignores a leader that was only out of sight for a while.
+func (h *hooks) addNewLeader(leader lead.Leader) {
+	if leader != (lead.Leader{}) && leader != h.leader {
+		h.leader = leader
+		h.add(hookCall{"new-leader", h.config.Hooks.NewLeader, leader})
 	}
 }
 
@@ -58,8 +69,6 @@ func (h *hooks) add(call hookCall) {
 	if call.line == "" {
 		return
 	}
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
 	if len(h.waiting) == cap(h.waiting) {
 		select {
 		case dropped := <-h.waiting:
