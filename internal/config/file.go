@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -69,7 +70,7 @@ func parse(data []byte) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return entries, nil
 		} else if err != nil {
-			return nil, err
+			return nil, explain(err, data)
 		}
 		switch {
 		case len(document.Content) == 0 || isNull(document.Content[0]):
@@ -81,6 +82,23 @@ func parse(data []byte) ([]*yaml.Node, error) {
 			entries = document.Content[0].Content
 		}
 	}
+}
+
+// pitfalls are causes of syntax errors that the parser does not name, and that
+// are hard to see in an editor or easy to paste into one.
+var pitfalls = []struct{ pattern, advice string }{
+	{`(?m)^ *\t`, "is indented with a tab: use spaces"},
+	{`\x{a0}`, "has a no-break space: use a plain one"},
+	{"(?m)^```", "is a Markdown fence: remove it"},
+}
+
+func explain(syntax error, data []byte) error {
+	for _, pitfall := range pitfalls {
+		if found := regexp.MustCompile(pitfall.pattern).FindIndex(data); found != nil {
+			return fmt.Errorf("%w (line %d %s)", syntax, 1+bytes.Count(data[:found[0]], []byte("\n")), pitfall.advice)
+		}
+	}
+	return syntax
 }
 
 // flagName forgives a key its letter case and its underscores.
