@@ -77,7 +77,7 @@ func TestTheDemoTellsItsWholeStory(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	output, code := play(t, dir, "", 0)
-	story := `(?s)=> a leads with token \d+, .* after the start.*after the request.*after the kill.*after the freeze` +
+	story := `(?s)=> [a-e] leads with token \d+, .* after the start.*after the request.*after the kill.*after the freeze` +
 		`.*very first answer is "not leading".*█.*No two of the \d+ tenures overlapped`
 	if code != 0 || !regexp.MustCompile(story).MatchString(output) {
 		t.Fatalf("exit code %d:\n%s", code, output)

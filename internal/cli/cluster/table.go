@@ -13,15 +13,34 @@ import (
 	"github.com/hustings/hustings/internal/status"
 )
 
-// printReport writes a report for a person to read.
+// printReport writes a report for a person to read. It leaves out what an
+// arbiter has left empty.
 func printReport(out io.Writer, report status.Report) error {
-	var text strings.Builder
-	fmt.Fprintln(&text, printable(headline(report)))
-	fmt.Fprintf(&text, "Election %q of cluster %q, with a TTL of %v, as %s sees it.\n\n",
-		report.Election, report.Cluster, milliseconds(report.TTLMs), printable(cmp.Or(report.Name, report.Arbiter)))
+	text := printable(headline(report)) + "\n" + printable(viewpoint(report)) + "\n"
+	if len(report.Members) > 0 {
+		text += "\n" + memberTable(report)
+	}
+	for _, warning := range report.Warnings {
+		text += "\nWarning: " + printable(warning) + ".\n"
+	}
+	_, err := io.WriteString(out, text)
+	return err
+}
 
-	var rows strings.Builder
-	table := tabwriter.NewWriter(&rows, 0, 0, 2, ' ', 0)
+func viewpoint(report status.Report) string {
+	line := fmt.Sprintf("Election %q", report.Election)
+	if report.Cluster != "" {
+		line += fmt.Sprintf(" of cluster %q", report.Cluster)
+	}
+	if report.TTLMs > 0 {
+		line += fmt.Sprintf(", with a TTL of %v", milliseconds(report.TTLMs))
+	}
+	return line + ", as " + cmp.Or(report.Name, report.Arbiter) + " sees it."
+}
+
+func memberTable(report status.Report) string {
+	var padded, trimmed strings.Builder
+	table := tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "MEMBER\tADDRESS\tROLE\tPRIORITY\tHEALTHY\tREACHABLE\tROUND TRIP\tNOTE")
 	for _, member := range report.Members {
 		for _, cell := range memberRow(report, member) {
@@ -29,17 +48,11 @@ func printReport(out io.Writer, report status.Report) error {
 		}
 		fmt.Fprintln(table)
 	}
-	if err := table.Flush(); err != nil {
-		return err
+	table.Flush()
+	for row := range strings.Lines(padded.String()) {
+		fmt.Fprintln(&trimmed, strings.TrimSpace(row))
 	}
-	for row := range strings.Lines(rows.String()) {
-		fmt.Fprintln(&text, strings.TrimSpace(row))
-	}
-	for _, warning := range report.Warnings {
-		fmt.Fprintf(&text, "\nWarning: %s.\n", printable(warning))
-	}
-	_, err := io.WriteString(out, text.String())
-	return err
+	return trimmed.String()
 }
 
 func headline(report status.Report) string {
@@ -53,7 +66,10 @@ func headline(report status.Report) string {
 	if report.ChosenBy != "" {
 		line += ", chosen by " + report.ChosenBy
 	}
-	return fmt.Sprintf("%s; its lease has %v left.", line, milliseconds(report.LeaseLeftMs))
+	if report.LeaseLeftMs > 0 {
+		line += fmt.Sprintf("; its lease has %v left", milliseconds(report.LeaseLeftMs))
+	}
+	return line + "."
 }
 
 func memberRow(report status.Report, member status.Member) []string {
