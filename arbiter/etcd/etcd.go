@@ -1,0 +1,68 @@
+// Package etcd runs Hustings elections on etcd, for a fleet with no fixed list
+// of peers. It gives the same [hustings.Election] as a [hustings.Node] does.
+//
+// Candidates lead in the order in which they began to campaign, so priorities,
+// pre-emption, nominators and named successors are refused, with
+// [errors.ErrUnsupported]. The queue is laid out as etcd's own locks and
+// elections are, and can be shared with "etcdctl lock" or package concurrency.
+//
+// A tenure's token is the create revision of its key. Restoring etcd from a
+// backup makes tokens repeat. Deleting the leader's key or lease by hand, or a
+// server that revokes a lease early, lets tenures overlap until the leader hears.
+package etcd
+
+import (
+	"log/slog"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/hustings/hustings"
+	"github.com/hustings/hustings/arbiter/internal/etcdqueue"
+	"github.com/hustings/hustings/arbiter/internal/remote"
+)
+
+// Config describes one member of a fleet. Its zero value is usable.
+type Config struct {
+	// Name is what others see when this member leads. The default is the host
+	// name. Safety does not depend on its being unique.
+	Name string
+	// Prefix goes before an election's name, with nothing between. The keys of
+	// the election are those under Prefix + name + "/", and the client's user
+	// must be able to read and write them.
+	Prefix string
+	// TTL is the length of a lease. A leader that dies is replaced within that
+	// and about half a second. etcd rounds it up to whole seconds, and to at
+	// least 2s as usually configured. To keep a leader while etcd replaces its
+	// own, allow 5s or more. The default is 2s.
+	TTL time.Duration
+	// Logger gets a line for each change. The default is [slog.Default].
+	Logger *slog.Logger
+}
+
+// Arbiter is one member's link to etcd. Its methods are safe for concurrent use.
+type Arbiter struct{ group *remote.Group }
+
+// New returns an arbiter on a client, whose endpoints, TLS and user it shares.
+// It does not wait for etcd. The client must stay open until the arbiter is closed.
+func New(client *clientv3.Client, config Config) (*Arbiter, error) {
+	group, err := etcdqueue.New(client, config.Prefix, remote.Config{Name: config.Name, TTL: config.TTL, Logger: config.Logger})
+	if err != nil {
+		return nil, err
+	}
+	return &Arbiter{group}, nil
+}
+
+// Election joins the named election, and watches it from then on. Asking for a
+// name again returns the same Election, and is an error if options are given.
+//
+// [hustings.Election.Lead] rides out faults of etcd and of the network. It
+// returns an error if etcd refuses a kind of request that it has never allowed.
+func (a *Arbiter) Election(name string, options ...hustings.Option) (*hustings.Election, error) {
+	return a.group.Election(name, options...)
+}
+
+// Close tells all work to stop, with [hustings.ErrClosed], waits for it to
+// return and hands its leases over. So it must not be called from that work. It
+// leaves the client open, and may be called more than once.
+func (a *Arbiter) Close() error { return a.group.Close() }

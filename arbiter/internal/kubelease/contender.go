@@ -1,0 +1,217 @@
+// Package kubelease elects on a Kubernetes Lease, in a way that client-go's own
+// leader election can share.
+//
+// The API server expires nothing. A candidate takes over once it has seen the
+// record stand still for the record's own duration, by a write that fails if the
+// record has changed after all.
+package kubelease
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/hustings/hustings/arbiter/internal/remote"
+	"github.com/hustings/hustings/internal/lead"
+)
+
+// Kind names the arbiter in messages and in the status.
+const Kind = "kubernetes"
+
+// New returns a member's elections among the Leases of one namespace.
+func New(leases Leases, config remote.Config) (*remote.Group, error) {
+	if leases == nil {
+		return nil, fmt.Errorf("%w: the Kubernetes client is nil", lead.ErrConfig)
+	}
+	return remote.NewGroup(Kind, config, func(member *remote.Member) (remote.Driver, error) {
+		if faults := validation.IsDNS1123Subdomain(member.Election); len(faults) > 0 {
+			return nil, fmt.Errorf("%w: %q cannot name a Lease: %s", lead.ErrConfig, member.Election, strings.Join(faults, "; "))
+		}
+		return &contender{Member: member, store: store{leases, member.Election, member}}, nil
+	})
+}
+
+// contender is one member's part in one election.
+type contender struct {
+	*remote.Member
+	store store
+
+	// Used by Acquire and Release alone.
+	identity string        // of the latest campaign
+	yield    time.Duration // see bidder
+
+	mutex   sync.Mutex
+	view    view
+	rewatch context.CancelFunc // makes Follow begin afresh
+}
+
+// Acquire waits for its turn at a free Lease.
+func (c *contender) Acquire(ctx context.Context) (*lead.Term, error) {
+	defer c.Campaign()()
+	bidder := &bidder{identity: newIdentity(c.Name), former: c.identity, yield: c.yield, draw: drawLot}
+	c.identity = bidder.identity
+
+	var retry remote.Backoff
+	unsure := false // whether a write may have landed unseen
+	for {
+		next, from, err := c.await(ctx, bidder)
+		if err != nil {
+			c.leave(unsure)
+			return nil, err
+		}
+		term, err := c.play(next, from, bidder.former)
+		switch {
+		case term != nil:
+			return term, nil
+		case err == nil:
+			c.Trouble(nil)
+			retry = remote.Backoff{}
+		case errors.Is(err, errStale):
+			c.Trouble(nil)
+			bidder.beaten(c.Now())
+			c.catchUp(ctx, from)
+		case remote.IsFatal(err):
+			return nil, err
+		default:
+			unsure = true
+			c.Trouble(err)
+			retry.Wait(ctx, err)
+		}
+	}
+}
+
+// await returns a move once it is due, with the record to make it from.
+func (c *contender) await(ctx context.Context, bidder *bidder) (move, record, error) {
+	for {
+		if err := c.AwaitSight(ctx); err != nil {
+			return 0, record{}, err
+		}
+		_, changed := c.Sight()
+		// The clock is read first, so that a pause here cannot age the view.
+		now, latest := c.Now(), c.latest()
+		next, due := bidder.plan(latest, now)
+		if due <= now {
+			return next, latest.record, nil
+		}
+		select {
+		case <-changed:
+		case <-time.After(due - now):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// play makes one write, and returns a term if that won the Lease. It does not
+// heed the campaign's context, since a write that is abandoned may still land.
+func (c *contender) play(next move, from record, former string) (*lead.Term, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), c.Patience())
+	defer cancel()
+	sent := c.Now()
+	var lease *coordinationv1.Lease
+	switch next {
+	case acquire:
+		lease = from.acquired(c.identity, c.Settings.TTL, time.Now())
+	case adopt:
+		lease = from.renewed(cmp.Or(from.note.Token, from.revision), time.Now())
+	case enrol:
+		lease = from.enrolled(c.identity)
+	case release:
+		lease = from.without(former)
+	}
+	written, err := c.store.write(ctx, lease)
+	if err != nil {
+		return nil, err
+	}
+	c.see(written)
+	if written.holder() != c.identity {
+		return nil, nil
+	}
+	identity, token := c.identity, cmp.Or(written.note.Token, written.revision)
+	return c.Hold(remote.Bid{
+		ID: identity, Token: token, Sent: sent, Ticket: fmt.Appendf(nil, ticketFormat, c.store.name, identity),
+		Renew: func(ctx context.Context) error { return c.renew(ctx, identity, token) },
+	}), nil
+}
+
+// catchUp waits to see the record that beat a write, and replaces a watch that
+// does not bring it.
+func (c *contender) catchUp(ctx context.Context, beaten record) {
+	late := time.After(turn)
+	for {
+		sight, changed := c.Sight()
+		if sight.Revision != beaten.revision {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		case <-late:
+			c.mutex.Lock()
+			defer c.mutex.Unlock()
+			c.rewatch()
+			return
+		}
+	}
+}
+
+// renew counts only a write that was answered. One whose answer was lost shows
+// as a conflict the next time, and the record is then read and written again.
+func (c *contender) renew(ctx context.Context, identity string, token uint64) (err error) {
+	from := c.latest().record
+	if from.holder() != identity { // a list that began before the win may have replaced the view
+		if from, err = c.store.read(ctx); err != nil {
+			return err
+		}
+	}
+	latest, err := c.store.amend(ctx, from, func(r record) *coordinationv1.Lease {
+		if r.holder() != identity {
+			return nil
+		}
+		return r.renewed(token, time.Now())
+	})
+	if err != nil {
+		return err
+	}
+	c.see(latest)
+	if latest.holder() != identity {
+		return remote.ErrGone
+	}
+	return nil
+}
+
+// Release frees the Lease, unless it has passed to another.
+func (c *contender) Release(term *lead.Term) {
+	c.Drop()
+	c.leave(true)
+	if errors.Is(term.Cause(), lead.ErrResigned) {
+		// client-go's candidates are not in the line, and need time to poll.
+		c.yield = c.Now() + max(c.Settings.TTL, 2*turn)
+	}
+}
+
+// leave takes the latest identity off the Lease. If it cannot, the next campaign
+// does, or the Lease runs out, or the line moves past it.
+func (c *contender) leave(unsure bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), c.Patience())
+	defer cancel()
+	edit := func(r record) *coordinationv1.Lease { return r.without(c.identity) }
+	if from := c.latest().record; from.lease != nil && edit(from) != nil {
+		if latest, err := c.store.amend(ctx, from, edit); err == nil {
+			c.see(latest)
+			return
+		}
+	} else if !unsure {
+		return
+	}
+	if latest, err := c.store.amendLatest(ctx, edit); err == nil {
+		c.see(latest)
+	}
+}

@@ -1,0 +1,133 @@
+package kubelease
+
+import (
+	"context"
+	"math/rand/v2"
+	"strconv"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+// view is the latest record, and when it leaves the Lease free.
+type view struct {
+	record
+	free time.Duration // on the local clock: another host's timestamps mean nothing
+}
+
+// next returns the view after seeing a record at a moment.
+func (v view) next(r record, now time.Duration) view {
+	switch {
+	case v.lease != nil && v.lease.UID == r.lease.UID && equality.Semantic.DeepEqual(v.lease.Spec, r.lease.Spec):
+		return view{r, v.free} // only a renewal restarts the count
+	case v.lease != nil && !r.exists():
+		return view{r, now + v.duration()} // deleted under a holder that may not know yet
+	default:
+		return view{r, now + r.duration()}
+	}
+}
+
+func (c *contender) latest() view {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.view
+}
+
+// see takes a record from the watch, or from an answer that may have outrun it.
+func (c *contender) see(r record) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if r.revision > c.view.revision {
+		c.replace(r)
+	}
+}
+
+// replace needs the mutex.
+func (c *contender) replace(r record) {
+	c.view = c.view.next(r, c.Now())
+	c.Show(r.sight(c.view.free))
+}
+
+// Follow lists the Lease and watches it from there.
+func (c *contender) Follow(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// Servers end watches so as to spread their load; this bounds a silent one too.
+	life := 5*time.Minute + rand.N(5*time.Minute)
+	silence := time.AfterFunc(c.Patience(), cancel)
+	defer silence.Stop()
+
+	listed, events, err := c.listAndWatch(ctx, life)
+	if err != nil {
+		return err
+	}
+	defer events.Stop()
+	c.mutex.Lock()
+	c.rewatch = cancel
+	c.replace(listed) // even if it is older: the store may have been restored
+	c.mutex.Unlock()
+
+	for {
+		// If a holder goes quiet and nobody follows it, suspect the watch.
+		if left := c.latest().free - c.Now(); left > 0 {
+			silence.Reset(left + turn + rand.N(turn))
+		} else {
+			silence.Reset(life)
+		}
+		select {
+		case event, open := <-events.ResultChan():
+			if !open || event.Type == watch.Error {
+				return watchError(event)
+			}
+			if err := c.apply(event); err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func (c *contender) listAndWatch(ctx context.Context, life time.Duration) (record, watch.Interface, error) {
+	attempt, cancel := context.WithTimeout(ctx, c.Patience()*9/10) // to be reported as a timeout
+	defer cancel()
+	listed, err := c.store.read(attempt)
+	if err != nil {
+		return record{}, nil, err
+	}
+	events, err := c.store.leases.Watch(ctx, metav1.ListOptions{
+		FieldSelector:   c.store.selector(),
+		ResourceVersion: strconv.FormatUint(listed.revision, 10),
+		TimeoutSeconds:  new(int64(life.Seconds())),
+	})
+	return listed, events, c.store.outcome("watch", err)
+}
+
+// watchError returns nil if the cure is to list again, as it is for 410 Gone
+// and for a broken stream, and an error if the server asks for a pause first.
+func watchError(event watch.Event) error {
+	if event.Type != watch.Error {
+		return nil
+	}
+	return throttled(apierrors.FromObject(event.Object))
+}
+
+func (c *contender) apply(event watch.Event) error {
+	lease, ok := event.Object.(*coordinationv1.Lease)
+	if !ok || event.Type == watch.Bookmark {
+		return nil
+	}
+	seen, err := parse(lease)
+	if err != nil {
+		return err
+	}
+	if event.Type == watch.Deleted {
+		seen = absent(lease.Name, seen.revision)
+	}
+	c.see(seen)
+	return nil
+}

@@ -1,0 +1,114 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hustings/hustings/internal/lead"
+)
+
+// ErrGone means that the arbiter no longer knows a bid.
+var ErrGone = errors.New("the arbiter has dropped this member's lease")
+
+// chosenBy stands where the embedded quorum names its nominator.
+const chosenBy = "next-in-line"
+
+// Bid is a bid that has won.
+type Bid struct {
+	ID     string
+	Token  uint64
+	Sent   time.Duration // when the request that the lease counts from was sent
+	Ticket []byte
+	// Renew returns nil only if the lease now lasts a TTL from when it was called.
+	Renew func(context.Context) error
+}
+
+type tenure struct {
+	id      string
+	term    *lead.Term
+	stop    context.CancelFunc
+	stopped chan struct{}
+	over    bool // guarded by the member's mutex
+}
+
+// heed acts on what the arbiter says of the tenure between renewals.
+func (t *tenure) heed(sight Sight) {
+	switch {
+	case sight.Revision < t.term.Win().Token: // from before it began
+	case sight.Holder.ID != t.id:
+		t.term.End() // no grace: a successor may be at work already
+	case sight.Resign:
+		t.term.Stop(lead.ErrResigned)
+	}
+}
+
+// Hold starts a term, and renews it until it is lost or [Member.Drop] is called.
+func (m *Member) Hold(bid Bid) *lead.Term {
+	term := lead.NewTerm(m.Now, m.Settings, lead.Win{Token: bid.Token, Sent: bid.Sent, ChosenBy: chosenBy, Ticket: bid.Ticket})
+	ctx, stop := context.WithCancel(context.Background())
+	held := &tenure{id: bid.ID, term: term, stop: stop, stopped: make(chan struct{})}
+	m.mutex.Lock()
+	m.tenure = held
+	m.notify()
+	m.mutex.Unlock()
+
+	go func() {
+		defer close(held.stopped)
+		if err := m.renew(ctx, term, bid); err != nil {
+			m.log.Warn("the lease was not renewed", "token", bid.Token, "error", err)
+		}
+		m.mutex.Lock()
+		defer m.mutex.Unlock()
+		held.over = true
+		m.notify()
+	}()
+	return term
+}
+
+// Drop stops renewing, and returns once no renewal is under way.
+func (m *Member) Drop() {
+	m.mutex.Lock()
+	held := m.tenure
+	m.mutex.Unlock()
+	held.stop()
+	<-held.stopped
+}
+
+// renew returns the failure, if any, that came last before the term ended.
+func (m *Member) renew(ctx context.Context, term *lead.Term, bid Bid) (failure error) {
+	// At a fifth, a stall of half a TTL ends before the default grace begins.
+	interval := m.Settings.TTL / 5
+	pause := bid.Sent + interval - m.Now()
+	for Sleep(ctx, pause) && term.Remaining() > term.Grace() {
+		sent := m.Now()
+		err := m.Attempt(ctx, bid.Renew)
+		switch {
+		case errors.Is(err, ErrGone):
+			term.End()
+			return err
+		case ctx.Err() != nil:
+			if errors.Is(term.Cause(), lead.ErrLost) {
+				return failure
+			}
+			return nil
+		case err != nil:
+			failure, pause = err, max(sent+interval/4-m.Now(), askedPause(err))
+		case term.Extend(sent):
+			failure, pause = nil, sent+interval-m.Now()
+		default:
+			return errLate
+		}
+	}
+	return failure
+}
+
+var errLate = errors.New("the answer came too late")
+
+// Attempt runs one renewal. Two in a row must fit between a send and the grace
+// period, so one that takes over a third of the TTL is better begun again.
+func (m *Member) Attempt(ctx context.Context, renew func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, m.Settings.TTL/3)
+	defer cancel()
+	return renew(ctx)
+}

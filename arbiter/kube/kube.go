@@ -1,0 +1,83 @@
+// Package kube runs Hustings elections on Kubernetes Leases, for a fleet with no
+// fixed list of peers. It gives the same [hustings.Election] as a
+// [hustings.Node] does.
+//
+// Candidates lead roughly in the order in which they began to campaign, so
+// priorities, pre-emption, nominators and named successors are refused, with
+// [errors.ErrUnsupported].
+//
+// A Lease can be shared with client-go's leader election, which lets a
+// Deployment migrate by a rolling update. Before client-go v0.38 its
+// ReleaseOnCancel must be off, as it can erase a successor's record.
+//
+// A tenure's token is the resource version of the write that acquired the Lease.
+// Restoring the cluster's store from a backup makes tokens repeat. Deleting or
+// editing the Lease by hand lets tenures overlap until the leader hears.
+package kube
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/hustings/hustings"
+	"github.com/hustings/hustings/arbiter/internal/kubelease"
+	"github.com/hustings/hustings/arbiter/internal/remote"
+)
+
+// Leases is a client for the Leases of one namespace, such as
+// clientset.CoordinationV1().Leases(namespace). Its methods are the four verbs
+// that the account needs.
+type Leases interface {
+	List(context.Context, metav1.ListOptions) (*coordinationv1.LeaseList, error)
+	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
+	Create(context.Context, *coordinationv1.Lease, metav1.CreateOptions) (*coordinationv1.Lease, error)
+	Update(context.Context, *coordinationv1.Lease, metav1.UpdateOptions) (*coordinationv1.Lease, error)
+}
+
+// Config describes one member of a fleet. Its zero value is usable.
+type Config struct {
+	// Name is what others see when this member leads. The default is the host
+	// name, which is the pod's. Safety does not depend on its being unique.
+	Name string
+	// TTL is the length of a lease. A leader that dies is replaced within that,
+	// rounded up to whole seconds, and one second more. A leader writes five
+	// times in each TTL, and the client's rate limit, by default five requests a
+	// second, must leave room for that. The default is 2s.
+	TTL time.Duration
+	// Logger gets a line for each change. The default is [slog.Default].
+	Logger *slog.Logger
+}
+
+// Arbiter is one member's link to Kubernetes. Its methods are safe for
+// concurrent use.
+type Arbiter struct{ group *remote.Group }
+
+// New returns an arbiter on a client. It does not wait for the API server.
+func New(leases Leases, config Config) (*Arbiter, error) {
+	group, err := kubelease.New(leases, remote.Config(config))
+	if err != nil {
+		return nil, err
+	}
+	return &Arbiter{group}, nil
+}
+
+// Election joins the election on the Lease of that name, and watches it from
+// then on. The Lease is created when it is first needed. Asking for a name again
+// returns the same Election, and is an error if options are given.
+//
+// [hustings.Election.Lead] rides out faults of the server and of the network. It
+// returns an error, naming the verb and the resource, if the server refuses a
+// verb that it has never allowed.
+func (a *Arbiter) Election(name string, options ...hustings.Option) (*hustings.Election, error) {
+	return a.group.Election(name, options...)
+}
+
+// Close tells all work to stop, with [hustings.ErrClosed], waits for it to
+// return and hands its Leases over. So it must not be called from that work. It
+// may be called more than once.
+func (a *Arbiter) Close() error { return a.group.Close() }
