@@ -1,0 +1,122 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	etcdtransport "go.etcd.io/etcd/client/pkg/v3/transport"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+
+	"github.com/hustings/hustings"
+	"github.com/hustings/hustings/arbiter/internal/etcdqueue"
+	"github.com/hustings/hustings/arbiter/internal/remote"
+	"github.com/hustings/hustings/internal/config"
+	"github.com/hustings/hustings/internal/transport"
+)
+
+type etcdTarget struct {
+	Endpoints                 []string
+	CertFile, KeyFile, CAFile string
+	User, Password            string
+
+	prefix, passwordFile string
+}
+
+func (t *etcdTarget) flags(flags *pflag.FlagSet) {
+	flags.StringVar(&t.prefix, "etcd-prefix", "", "`text` to put before the election's name in etcd's keys")
+	flags.StringVar(&t.User, "etcd-user", "", "the `name` to log in to etcd with")
+	flags.StringVar(&t.passwordFile, "etcd-password-file", "", "the `file` with that user's password")
+}
+
+func (t *etcdTarget) locate(address string, cfg *config.Config) error {
+	if strings.Contains(address, "@") { // and so it is not repeated in a message
+		return errors.New("--arbiter takes no credentials: use --etcd-user and --etcd-password-file")
+	}
+	t.Endpoints, t.CertFile, t.KeyFile, t.CAFile = nil, cfg.TLSCert, cfg.TLSKey, cfg.TLSCA
+	local := true
+	for endpoint := range strings.SplitSeq(strings.TrimSuffix(address, "/"), ",") {
+		endpoint = strings.TrimPrefix(strings.TrimSpace(endpoint), "etcd://")
+		if err := transport.ValidateAddress(endpoint); err != nil {
+			return fmt.Errorf("write --arbiter etcd://HOST:PORT[,HOST:PORT...]: %w", err)
+		}
+		local = local && transport.IsLoopback(endpoint)
+		t.Endpoints = append(t.Endpoints, endpoint)
+	}
+	switch {
+	case (t.CertFile == "") != (t.KeyFile == ""):
+		return errors.New("--tls-cert and --tls-key go together")
+	case cfg.Insecure && t.encrypted():
+		return errors.New("choose either --insecure or TLS")
+	case (t.User == "") != (t.passwordFile == ""):
+		return errors.New("--etcd-user and --etcd-password-file go together")
+	case t.User == "":
+		return nil
+	case !local && !t.encrypted() && !cfg.Insecure:
+		return errors.New("etcd's password would cross the network in the clear: give --tls-ca, or --insecure")
+	}
+	password, err := config.ReadSecret(t.passwordFile)
+	t.Password = string(password)
+	return err
+}
+
+func (t *etcdTarget) encrypted() bool { return t.CAFile != "" || t.CertFile != "" }
+
+func (t *etcdTarget) dial(ctx context.Context) (connection, error) {
+	// gRPC's own pause between attempts grows to two minutes.
+	redial := backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second}
+	settings := clientv3.Config{
+		Endpoints: t.Endpoints, Username: t.User, Password: t.Password, Logger: zap.NewNop(),
+		DialTimeout: 3 * time.Second, DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: 3 * time.Second,
+		DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: redial, MinConnectTimeout: 5 * time.Second})},
+	}
+	var err error
+	if t.encrypted() {
+		if settings.TLS, err = (etcdtransport.TLSInfo{CertFile: t.CertFile, KeyFile: t.KeyFile, TrustedCAFile: t.CAFile}).ClientConfig(); err != nil {
+			return connection{}, fmt.Errorf("%w: TLS for etcd: %w", hustings.ErrConfig, err)
+		}
+		if t.CAFile != "" && settings.TLS.RootCAs.Equal(x509.NewCertPool()) {
+			return connection{}, fmt.Errorf("%w: %s holds no certificate in PEM form", hustings.ErrConfig, t.CAFile)
+		}
+	}
+	// With a user, New logs in. Only that is bounded by ctx, not the client's life.
+	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, cancel)()
+	settings.Context = life
+	client, err := clientv3.New(settings)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = cmp.Or(whyNoConnection(ctx, settings), err)
+	}
+	if err != nil {
+		return connection{}, fmt.Errorf("cannot log in to etcd at %s as %q: %w", strings.Join(t.Endpoints, ","), t.User, err)
+	}
+	return connection{
+		join: func(member remote.Config) (*remote.Group, error) { return etcdqueue.New(client, t.prefix, member) },
+		resign: func(ctx context.Context, election string, token uint64) error {
+			return etcdqueue.AskToResign(ctx, client, t.prefix+election, token)
+		},
+		release: func(ctx context.Context, ticket []byte) error { return etcdqueue.Release(ctx, client, ticket) },
+		close:   client.Close,
+	}, nil
+}
+
+// whyNoConnection connects once more, as nobody, to learn what a login waited for.
+func whyNoConnection(ctx context.Context, settings clientv3.Config) error {
+	settings.Username, settings.Password = "", ""
+	client, err := clientv3.New(settings)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	return etcdqueue.ConnectionError(ctx, client)
+}
