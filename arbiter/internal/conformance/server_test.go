@@ -1,0 +1,260 @@
+//go:build servers && linux
+
+package conformance
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/hustings/hustings"
+	fleetcommand "github.com/hustings/hustings/arbiter/internal/fleet"
+	"github.com/hustings/hustings/internal/status"
+	"github.com/hustings/hustings/internal/testcluster"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "12") // these tests mostly wait; the command line still wins
+	testcluster.Main(m, fleetcommand.Backends()...)
+}
+
+// must is for setting up, where a failure is no finding about the product.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func writeFile(tb testing.TB, name string, content []byte) string {
+	path := filepath.Join(tb.TempDir(), name)
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		tb.Fatal(err)
+	}
+	return path
+}
+
+// reserveAddress returns a loopback address that stays the test's across
+// restarts: the port is bound with SO_REUSEADDR, but never listened on.
+func reserveAddress(tb testing.TB) string {
+	socket := must(syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0))
+	tb.Cleanup(func() { _ = syscall.Close(socket) })
+	loopback := [4]byte{127, 0, 0, 1}
+	if err := errors.Join(
+		syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1),
+		syscall.Bind(socket, &syscall.SockaddrInet4{Addr: loopback}),
+	); err != nil {
+		tb.Fatal(err)
+	}
+	return fmt.Sprint("127.0.0.1:", must(syscall.Getsockname(socket)).(*syscall.SockaddrInet4).Port)
+}
+
+// server is a real one, which a test may stop and start.
+type server struct {
+	tb        testing.TB
+	arguments []string
+	log       *os.File
+	cmd       *exec.Cmd
+}
+
+func startServer(tb testing.TB, arguments ...string) *server {
+	s := &server{tb: tb, arguments: arguments, log: must(os.Create(filepath.Join(tb.TempDir(), "log")))}
+	s.launch()
+	tb.Cleanup(func() {
+		s.kill()
+		if said := must(os.ReadFile(s.log.Name())); tb.Failed() {
+			tb.Logf("%s said at the last:\n%s", arguments[0], said[max(0, len(said)-2000):])
+		}
+		s.log.Close()
+	})
+	return s
+}
+
+func (s *server) launch() {
+	s.cmd = exec.Command(s.arguments[0], s.arguments[1:]...)
+	s.cmd.Env = []string{} // ETCD_* variables would change it
+	s.cmd.Stdout, s.cmd.Stderr, s.cmd.SysProcAttr = s.log, s.log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	if err := s.cmd.Start(); err != nil {
+		s.tb.Fatal(err)
+	}
+}
+
+func (s *server) kill() {
+	_ = s.cmd.Process.Kill() // it may be down already
+	_ = s.cmd.Wait()
+}
+
+// cable carries one member's connections. While it is cut they stay open and
+// carry nothing; healing resets them, as they have lost bytes.
+type cable struct {
+	mutex       sync.Mutex
+	healed      chan struct{} // nil unless cut
+	connections []net.Conn
+}
+
+// cables are those of a bed's members.
+type cables struct{ byName sync.Map }
+
+func (c *cables) of(name string) *cable {
+	found, _ := c.byName.LoadOrStore(name, new(cable))
+	return found.(*cable)
+}
+
+func (c *cables) cut(name string) {
+	cable := c.of(name)
+	cable.mutex.Lock()
+	defer cable.mutex.Unlock()
+	cable.healed = make(chan struct{})
+}
+
+func (c *cables) heal(name string) {
+	cable := c.of(name)
+	cable.mutex.Lock()
+	defer cable.mutex.Unlock()
+	for _, connection := range cable.connections {
+		connection.Close()
+	}
+	if cable.healed != nil {
+		close(cable.healed)
+	}
+	cable.healed, cable.connections = nil, nil
+}
+
+func (c *cable) outage() chan struct{} {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.healed
+}
+
+func (c *cable) dial(ctx context.Context, address string) (net.Conn, error) {
+	if healed := c.outage(); healed != nil {
+		select {
+		case <-healed:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	connection, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.connections = append(c.connections, connection)
+	return cabled{connection, c}, nil
+}
+
+type cabled struct {
+	net.Conn
+	cable *cable
+}
+
+func (c cabled) Read(buffer []byte) (int, error) {
+	for {
+		if n, err := c.Conn.Read(buffer); err != nil || c.cable.outage() == nil {
+			return n, err
+		}
+	}
+}
+
+func (c cabled) Write(data []byte) (int, error) {
+	if c.cable.outage() != nil {
+		return len(data), nil
+	}
+	return c.Conn.Write(data)
+}
+
+// remoteBed is a bed on a real server.
+type remoteBed interface {
+	bed
+	// counted returns how many requests members have tried: writes other than
+	// renewals, and reads.
+	counted() *tally
+	// flags point hustings-fleet at the election.
+	flags() []string
+}
+
+type tally struct{ writes, reads atomic.Int64 }
+
+// each runs tests side by side, each on a bed of its own.
+func each[B bed](t *testing.T, tests map[string]func(*fleet, B), newBed func(testing.TB) B) {
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := newBed(t)
+			test(newFleet(t, b), b)
+		})
+	}
+}
+
+// conform runs what etcd and Kubernetes must both pass.
+func conform(t *testing.T, newBed func(testing.TB) remoteBed) {
+	tests := maps.Clone(commandSuite)
+	for name, test := range suite {
+		tests[name] = func(f *fleet, _ remoteBed) { test(f) }
+	}
+	tests["FollowersDoNotPoll"] = func(f *fleet, b remoteBed) {
+		first := f.elect("a", "b", "c")
+		reads, writes := b.counted().reads.Load(), b.counted().writes.Load()
+		f.lasts(first, 2*ttl)
+		if reads, writes = b.counted().reads.Load()-reads, b.counted().writes.Load()-writes; reads+writes > 0 {
+			f.Errorf("a steady fleet made %d reads and %d writes besides its renewals", reads, writes)
+		}
+	}
+	tests["ADeadCandidateIsPassedOver"] = func(f *fleet, _ remoteBed) {
+		first := f.elect("a", "b", "c")
+		f.cut("b")
+		first.withdraw()
+		f.nextIs("c")
+		f.heal("b")
+	}
+	tests["NamesakesDoNotOverlap"] = func(f *fleet, _ remoteBed) {
+		first := f.elect("a")
+		f.campaign(f.join("a"))
+		f.until(first.member, "the namesake is noticed", func(report status.Report) bool { return len(report.Warnings) == 1 })
+		f.lasts(first, ttl)
+		first.withdraw()
+		f.next()
+	}
+	each(t, tests, newBed)
+}
+
+// surviveRestart stops the server for longer than a lease, and starts it again.
+func surviveRestart(f *fleet, s *server) {
+	first := f.elect("a", "b", "c")
+	s.kill()
+	f.stopped(first, hustings.ErrLost)
+	for _, m := range f.members {
+		f.until(m, m.name+" says why nobody leads", func(report status.Report) bool {
+			return report.Leader == nil && !report.Ready && strings.Contains(report.Reason, "connection refused")
+		})
+	}
+	s.launch()
+	second := f.next()
+	for _, m := range f.members {
+		f.hears(m, second)
+	}
+	second.withdraw()
+	f.next()
+}
+
+func mentions(tb testing.TB, text string, wanted ...string) {
+	tb.Helper()
+	for _, part := range wanted {
+		if !strings.Contains(text, part) {
+			tb.Errorf("%q is not in: %s", part, text)
+		}
+	}
+}
