@@ -34,7 +34,7 @@ func (m *Member) Appoint(now Time, election, heir string) bool {
 	if !s.working || index < 0 || index == m.self || !s.canBeChosen(now, index) {
 		return false
 	}
-	s.heir, s.heirUntil = heir, never
+	s.appointment = appointment{heir: heir, after: max(s.newest(), s.holder.Tenure().Token), until: never}
 	return true
 }
 
@@ -46,7 +46,7 @@ func (m *Member) Abandon(election string) { m.stir(m.byName[election]).holder.Gi
 func (m *Member) Release(now Time, election string, resigned bool) {
 	s := m.stir(m.byName[election])
 	s.release()
-	s.heirUntil = now.Add(s.settings.TTL / 2)
+	s.appointment.until = now.Add(s.settings.TTL / 2)
 	if resigned {
 		s.standAside(now)
 	}

@@ -166,6 +166,22 @@ func TestResignationGoesToTheHeir(t *testing.T) {
 	})
 }
 
+func TestAnAppointmentEndsOnceTheHeirLeads(t *testing.T) {
+	eachSeed(t, 3, func(s scene) {
+		s.settle()
+		for _, step := range []struct {
+			from int
+			to   string
+		}{{a, "b"}, {b, "a"}, {a, "c"}, {c, "b"}} {
+			leader := s.hosts[step.from]
+			leader.do(0, func() { leader.member.Appoint(leader.now(), post, step.to) })
+			leader.resign()
+			s.run(ttl / 50)
+		}
+		s.expect("a b a c b")
+	})
+}
+
 func TestSuccessorThatDiesInAHandoverIsPassedOver(t *testing.T) {
 	for moment := range member.Duration(8) {
 		s := scene{newCluster(1, 5), t}

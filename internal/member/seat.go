@@ -23,15 +23,14 @@ type seat struct {
 	working     bool // from Elected until Release
 	lapsed      bool // Lapsed has been reported for that tenure
 
-	attempt    attempt
-	retryAt    Time // when an unanswered request is repeated
-	hurry      bool // repeat it now
-	asideUntil Time
-	heir       string
-	heirUntil  Time
-	outranked  Time // since when a higher priority has been eligible, or zero
-	vacancy    *vacancy
-	inbox      []arrival
+	attempt     attempt
+	retryAt     Time // when an unanswered request is repeated
+	hurry       bool // repeat it now
+	asideUntil  Time
+	appointment appointment
+	outranked   Time // since when a higher priority has been eligible, or zero
+	vacancy     *vacancy
+	inbox       []arrival
 
 	renewer lease.Tenure // the last that asked this voter to renew
 	leader  hint         // as last reported
@@ -115,10 +114,10 @@ func (s *seat) look(now Time) {
 	if s.holder != nil && s.holder.Phase(now) == lease.Leading {
 		own.Leads = s.holder.Tenure().Token
 	}
-	if now >= s.heirUntil {
-		s.heir = ""
+	if now >= s.appointment.until || s.newest() > s.appointment.after {
+		s.appointment = appointment{}
 	}
-	own.Heir = s.heir
+	own.Heir = s.appointment.heir
 	own.Promise, own.Waiting = s.voter.Promise(m.floor), m.floor.Waiting()
 	own.Grant, own.grantUntil = s.voter.Grant(now)
 	if own.Waiting {

@@ -20,6 +20,14 @@ type attempt struct {
 	chosenBy string
 }
 
+// appointment is a resigning leader's choice of successor. It holds for one
+// vacancy, or the heir could not hand over in its turn.
+type appointment struct {
+	heir  string
+	after lease.Token
+	until Time
+}
+
 // rank orders members. All compare alike, so all pick the same.
 type rank struct {
 	standing Standing
@@ -86,6 +94,9 @@ func (s *seat) nextInLine(now Time) (index int, appointed bool) {
 	}
 	return s.best(now), false
 }
+
+// newest returns the highest token known to have led, as of this moment.
+func (s *seat) newest() lease.Token { return max(s.latest, s.renewer.Token) }
 
 // freeAt returns when a majority of voters will be free to grant, if the leader
 // renews no more.
