@@ -42,8 +42,14 @@ func Main(m *testing.M, backends ...backend.Backend) {
 // Build builds the real hustings command, and returns its path.
 func Build(tb testing.TB) string {
 	tb.Helper()
+	return BuildPackage(tb, "github.com/hustings/hustings/cmd/hustings")
+}
+
+// BuildPackage builds a program that stands in for that command.
+func BuildPackage(tb testing.TB, path string) string {
+	tb.Helper()
 	binary := filepath.Join(tb.TempDir(), "hustings")
-	if output, err := exec.Command("go", "build", "-o", binary, "github.com/hustings/hustings/cmd/hustings").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-o", binary, path).CombinedOutput(); err != nil {
 		tb.Fatalf("go build: %v\n%s", err, output)
 	}
 	return binary
