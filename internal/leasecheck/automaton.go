@@ -74,6 +74,14 @@ func bitOf(list *[]message, m message) messageSet {
 	return 1 << slices.Index(*list, m)
 }
 
+// outputBit returns the bit of an output, or none if the party never makes it.
+func (a *automaton) outputBit(m message) messageSet {
+	if i := slices.Index(a.outputs, m); i >= 0 {
+		return 1 << i
+	}
+	return 0
+}
+
 // tabulate runs every action in every state that the actions can reach.
 func tabulate[S any](ctx context.Context, a *automaton, first S, actions []action[S], memory int64) error {
 	var copier intern.Copier
@@ -140,20 +148,20 @@ func (a *automaton) withoutIdle(from uint32, edges []edge) []edge {
 	})
 }
 
-// heeded returns, for each state, the inputs that can still have an effect.
-func (a *automaton) heeded() []messageSet {
-	heeds := make([]messageSet, len(a.edges))
+// ahead returns, for each state, the union of a set over all the edges that it can reach.
+func (a *automaton) ahead(of func(edge) messageSet) []messageSet {
+	sets := make([]messageSet, len(a.edges))
 	for changed := true; changed; {
 		changed = false
 		for from, edges := range slices.Backward(a.edges) {
-			before := heeds[from]
+			before := sets[from]
 			for _, e := range edges {
-				heeds[from] |= e.needs | e.bars | heeds[e.to]
+				sets[from] |= of(e) | sets[e.to]
 			}
-			changed = changed || heeds[from] != before
+			changed = changed || sets[from] != before
 		}
 	}
-	return heeds
+	return sets
 }
 
 // minimise merges the states that nothing can tell apart, such as those that

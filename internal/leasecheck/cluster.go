@@ -24,14 +24,23 @@ type cluster struct {
 	parties [parties]*party // the voters share one
 	// routes holds, by party and output, the input that its receivers know it as.
 	routes [parties][]int
-	seen   sighting
-	events []event
+	// works holds, by tenure, the output of its holder that is its work.
+	works []messageSet
+	// anyHandover makes it a breach for a tenure to follow another, whatever their tokens.
+	anyHandover bool
+	choices     []choice
 }
 
 // event is a tick, or an output of a party.
 type event struct {
 	party int
 	move  move
+}
+
+// choice is an event and the state that it leads to.
+type choice struct {
+	event
+	after state
 }
 
 func newCluster(ctx context.Context, p *plan, memory int64) (*cluster, error) {
@@ -55,6 +64,9 @@ func newCluster(ctx context.Context, p *plan, memory int64) (*cluster, error) {
 			}
 			c.routes[i] = append(c.routes[i], slices.Index(voter.inputs, m))
 		}
+	}
+	for tenure := range p.Tenures {
+		c.works = append(c.works, c.parties[contenderOf(tenure)].small.outputBit(message{kind: work, tenure: tenure}))
 	}
 	actions := p.voterActions(voter.inputs, func(m message) bool { return slices.Contains(heard, m) })
 	if err := tabulate(ctx, voter, p.boot(true, directory{}, lowestToken-1), actions, memory); err != nil {
@@ -94,8 +106,8 @@ func (c *cluster) initial() (s state) {
 
 func (c *cluster) expand(words explore.State, next *explore.Successors) (bool, error) {
 	s := state(words)
-	for _, e := range c.choices(&s) {
-		after := c.canonical(c.apply(s, e))
+	for _, choice := range c.choose(&s) {
+		after := c.canonical(choice.after)
 		next.Add(after[:])
 	}
 	property, _ := c.judge(&s)
@@ -104,17 +116,24 @@ func (c *cluster) expand(words explore.State, next *explore.Successors) (bool, e
 
 func (c *cluster) view(s *state, party int) *view { return &c.parties[party].views[s[party]] }
 
-func (c *cluster) choices(s *state) []event {
-	c.events = append(c.events[:0], event{move: tick})
+// choose lists what can happen next, leaving out whatever ends all chance of a breach.
+func (c *cluster) choose(s *state) []choice {
+	c.choices = c.choices[:0]
+	try := func(e event) {
+		if after := c.apply(*s, e); c.atRisk(&after) {
+			c.choices = append(c.choices, choice{e, after})
+		}
+	}
+	try(event{move: tick})
 	for i, p := range c.parties {
 		for rest := c.view(s, i).canEmit; rest != 0; rest &= rest - 1 {
 			output := bits.TrailingZeros64(uint64(rest))
 			if c.matters(s, i, output) {
-				c.events = append(c.events, event{i, p.emitting(output)})
+				try(event{i, p.emitting(output)})
 			}
 		}
 	}
-	return c.events
+	return c.choices
 }
 
 // matters reports whether an output could change anything outside its party.
@@ -122,7 +141,7 @@ func (c *cluster) matters(s *state, party, output int) bool {
 	m := &c.parties[party].small.outputs[output]
 	switch {
 	case m.kind == work:
-		return c.clocksAgree && s[lastWorked] != uint32(1+m.tenure)
+		return c.clocksAgree && s[lastWorked] != uint32(1+m.tenure) && c.mayFollowWrongly(s, m.tenure)
 	case party < firstVoter:
 		return true
 	}
@@ -141,7 +160,6 @@ func (c *cluster) apply(s state, e event) state {
 	advance(e.party, e.move)
 	m, input := c.output(e)
 	if m.kind == work {
-		c.seen |= sawHandedOver.when(s[lastWorked] != 0)
 		s[lastWorked] = uint32(1 + m.tenure)
 	}
 	for party, end := receivers(m); party < end; party++ {
@@ -173,14 +191,14 @@ func receivers(m message) (first, end int) {
 func (c *cluster) canonical(s state) state {
 	var best state
 	for i, o := range orders {
-		candidate := s
-		for voter, becomes := range o {
-			candidate[firstVoter+becomes] = s[firstVoter+voter]
-		}
-		if !slices.IsSorted(candidate[firstVoter:parties]) {
+		var voters [Voters]uint32
+		voters[o[0]], voters[o[1]], voters[o[2]] = s[firstVoter], s[firstVoter+1], s[firstVoter+2]
+		if voters[0] > voters[1] || voters[1] > voters[2] {
 			continue
 		}
-		for holder := range Contenders {
+		candidate := s
+		copy(candidate[firstVoter:], voters[:])
+		for holder := 0; i > 0 && holder < Contenders; holder++ {
 			candidate[holder] = c.parties[holder].after(s[holder], renumbering(i))
 		}
 		if best[0] == 0 || slices.Compare(candidate[:], best[:]) < 0 {
@@ -188,28 +206,6 @@ func (c *cluster) canonical(s state) state {
 		}
 	}
 	return best
-}
-
-// judge returns the promise that the contenders could break now, if any, and
-// the work by which they would.
-func (c *cluster) judge(s *state) (Property, []event) {
-	var working []event
-	for holder, p := range c.parties[:Contenders] {
-		for rest := c.view(s, holder).canEmit; rest != 0; rest &= rest - 1 {
-			output := bits.TrailingZeros64(uint64(rest))
-			m, last := p.small.outputs[output], int(s[lastWorked])-1
-			switch e := (event{holder, p.emitting(output)}); {
-			case m.kind != work:
-			case len(working) > 0 && working[0].party != holder:
-				return P1, []event{working[0], e}
-			case last >= 0 && last != m.tenure && c.tokens[m.tenure] <= c.tokens[last]:
-				return P2, []event{e}
-			default:
-				working = append(working, e)
-			}
-		}
-	}
-	return "", nil
 }
 
 func partyName(party int) string {

@@ -29,7 +29,7 @@ type Bounds struct {
 }
 
 // DefaultBounds returns the bounds of "hustings check lease".
-func DefaultBounds() Bounds { return Bounds{TTL: 3, Tenures: 2, Requests: 2} }
+func DefaultBounds() Bounds { return Bounds{TTL: 4, Tenures: 2, Requests: 2} }
 
 func (b Bounds) validate() error {
 	// Each request has a grant and a refusal from each voter, and each is a bit of a messageSet.
@@ -182,12 +182,17 @@ func (p *plan) search(ctx context.Context, limits explore.Limits) result {
 		return result{cutOff: err}
 	}
 	found, _ := explore.Search(ctx, c.system(), limits) // its expander returns no error
-	r := result{Stats: found.Stats, cutOff: found.CutOff, seen: c.seen}
-	for _, party := range c.parties {
-		r.seen |= party.seen
-	}
+	r := result{Stats: found.Stats, cutOff: found.CutOff}
 	if found.Found {
 		r.violation = c.tell(found.Path)
+	} else if r.cutOff == nil && p.clocksAgree && p.tokens[0] < p.tokens[1] {
+		// The same search, with a handover counted as a breach, must find one.
+		c.anyHandover, limits.Progress = true, nil
+		handover, _ := explore.Search(ctx, c.system(), limits)
+		r.seen, r.cutOff = sawHandedOver.when(handover.Found), handover.CutOff
+	}
+	for _, party := range c.parties {
+		r.seen |= party.seen
 	}
 	return r
 }

@@ -16,7 +16,8 @@ import (
 type party struct {
 	full  *automaton // as tabulated, for telling a counterexample
 	small *automaton
-	heeds []messageSet // by state of small
+	// By state of small: the inputs that can still have an effect, and the outputs still to come.
+	heeds, mayEmit []messageSet
 	// images holds, for each of [orders], what each state of small becomes if
 	// the voters are renumbered so. Only a holder has them.
 	images [][]uint32
@@ -39,8 +40,9 @@ type viewKey struct {
 type view struct {
 	viewKey
 	heeds   messageSet
-	canEmit messageSet
-	next    []uint32 // by move; 0 until it is known, as no move leads back to view 0
+	canEmit messageSet // now
+	mayEmit messageSet // ever
+	next    []uint32   // by move; 0 until it is known, as no move leads back to view 0
 }
 
 // move is a change to a view: a tick, a renumbering, an input or an output.
@@ -58,8 +60,10 @@ const firstView = 1
 func newParty(full *automaton, renumber bool) *party {
 	small, classes := full.minimise()
 	p := &party{
-		full: full, small: small, heeds: small.heeded(),
-		views: make([]view, firstView), numbers: map[viewKey]uint32{}, members: make([]byte, len(small.edges)/8+1),
+		full: full, small: small,
+		heeds:   small.ahead(func(e edge) messageSet { return e.needs | e.bars }),
+		mayEmit: small.ahead(func(e edge) messageSet { return e.emits }),
+		views:   make([]view, firstView), numbers: map[viewKey]uint32{}, members: make([]byte, len(small.edges)/8+1),
 	}
 	for _, order := range orders {
 		if renumber {
@@ -136,10 +140,11 @@ func (p *party) include(state uint32) {
 
 // close makes a view of the included states and all that they reach unnoticed.
 func (p *party) close(inbox messageSet) uint32 {
-	var heeds, canEmit messageSet
+	var heeds, canEmit, mayEmit messageSet
 	for done := 0; done < len(p.pending); done++ {
 		state := p.pending[done]
 		heeds |= p.heeds[state]
+		mayEmit |= p.mayEmit[state]
 		for i := range p.small.edges[state] {
 			e := &p.small.edges[state][i]
 			if !e.open(inbox) {
@@ -158,7 +163,7 @@ func (p *party) close(inbox messageSet) uint32 {
 	if p.numbers[key] == 0 {
 		p.numbers[key] = uint32(len(p.views))
 		next := make([]uint32, p.emitting(len(p.small.outputs)))
-		p.views = append(p.views, view{key, heeds, canEmit, next})
+		p.views = append(p.views, view{key, heeds, canEmit, mayEmit, next})
 		p.bytes += int64(len(key.states) + 4*len(next) + viewBytes)
 	}
 	return p.numbers[key]

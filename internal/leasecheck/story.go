@@ -3,6 +3,7 @@ package leasecheck
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // tell turns the path to a bad state into the steps of one real run.
@@ -38,11 +39,11 @@ func (c *cluster) tell(path []int) *Violation {
 func (c *cluster) unfold(path []int) (events []event, actual state) {
 	actual = c.initial()
 	searched := actual
-	for _, choice := range path {
-		searched = c.canonical(c.apply(searched, c.choices(&searched)[choice]))
-		choices := c.choices(&actual)
-		e := choices[slices.IndexFunc(choices, func(e event) bool { return c.canonical(c.apply(actual, e)) == searched })]
-		events, actual = append(events, e), c.apply(actual, e)
+	for _, index := range path {
+		searched = c.canonical(c.choose(&searched)[index].after)
+		choices := c.choose(&actual)
+		twin := choices[slices.IndexFunc(choices, func(x choice) bool { return c.canonical(x.after) == searched })]
+		events, actual = append(events, twin.event), twin.after
 	}
 	return events, actual
 }
@@ -120,11 +121,16 @@ func (c *cluster) steps(ticks, party int, edges []edge) (steps []Step) {
 				text = fmt.Sprintf("leads, with token %d", c.tokens[m.tenure])
 			case text == "":
 				text = "sends " + c.describe(m)
-			default:
+			case a.labels[e.action].input.kind == nothing:
 				text += ", and sends " + c.describe(m)
+			case m.kind == grant:
+				text += ", and grants it"
+			default:
+				text += ", and refuses it"
 			}
 		}
 		if text != "" {
+			text = strings.Replace(text, partyName(party)+"'s", "its", 1)
 			steps = append(steps, Step{Tick: ticks, Text: partyName(party) + " " + text})
 		}
 	}
