@@ -223,16 +223,18 @@ func (n *node) join(from election.ID, living []election.ID) error {
 		}
 	}
 	switch {
-	case !slices.Contains(living, from):
-		return errors.New("it is not in its own list of the living")
+	case len(living) == 0:
+		return errors.New("its list of the living is empty")
 	case n.living == nil && !slices.Contains(living, n.id):
-		// This is not flooded: the others' election is sound, and may go on.
+		// The others' election is sound and may go on, so this outcome is not flooded.
+		// The list is, for the sake of any that began with another and wait for this node.
+		n.flood(item{Kind: kindBegin, Living: living})
 		n.living = []election.ID{n.id}
 		n.outcome = &item{Kind: kindEnd, Problem: fmt.Sprintf("%d is too late: the election began among %s", n.id, setup.List(living))}
 	case n.living == nil:
 		n.adopt(living)
 	case !slices.Equal(living, n.living):
-		n.fail(fmt.Errorf("it began the election among %s, but %d began it among %s", setup.List(n.living), from, setup.List(living)))
+		n.fail(fmt.Errorf("it began the election among %s, but %d says that it is among %s", setup.List(n.living), from, setup.List(living)))
 	}
 	return nil
 }
