@@ -40,7 +40,7 @@ func (a *alarm) set(at time.Duration) {
 	// Zero would disarm it.
 	setting := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(max(at, 1)))}
 	if err := unix.TimerfdSettime(a.descriptor, unix.TFD_TIMER_ABSTIME, &setting, nil); err != nil {
-		// The other of node and guard then ends the tree.
+		// The node then ends the tree, whichever process this is.
 		panic("hustings: cannot set a timer: " + err.Error())
 	}
 }

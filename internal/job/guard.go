@@ -40,6 +40,7 @@ func Guard(release Release) error {
 	// caught, not ignored, because the command would inherit that.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGPIPE)
 	debug.SetGCPercent(25) // or the heap grows to 4 MB before its first collection
+	reserveThreads()
 	nameProcess("hustings-guard")
 	if err := adoptOrphans(); err != nil {
 		return err
@@ -110,6 +111,9 @@ func (g *guard) watch(command *launch, deadline time.Duration) outcome {
 
 	for orders := g.orders; ; {
 		g.alarm.set(t.enforce())
+		if t.rounds == stuckRounds {
+			g.report(report{Command: t.command, Held: t.deadline, Stuck: true})
+		}
 		select {
 		case <-g.alarm.rings:
 		case next, alive := <-orders:

@@ -103,6 +103,22 @@ func (j *Job) follow(ctx context.Context, tenure Tenure, deadline time.Duration)
 	term := tenure.Term
 	margin := killMargin(term.Grace())
 	command, overdue, due := 0, 0, deadline-margin
+	// On a goroutine of its own, as a log can block.
+	complain := func() {
+		tenure.Log.Error("a process of the command outlives KILL: it is another user's, or stuck in the kernel")
+	}
+	takeOver := func() {
+		defer time.AfterFunc(stuckAfter, complain).Stop()
+		j.guard.end()
+		j.reaper.endOrphans(command)
+	}
+	defer func() {
+		// Unwinding releases the lease and kills the guard.
+		if bug := recover(); bug != nil {
+			takeOver()
+			panic(bug)
+		}
+	}()
 	for stop := ctx.Done(); ; {
 		j.alarm.set(due)
 		select {
@@ -114,12 +130,14 @@ func (j *Job) follow(ctx context.Context, tenure Tenure, deadline time.Duration)
 		case r, alive := <-j.guard.reports:
 			switch {
 			case !alive:
-				j.reaper.endOrphans(command) // first, as a log can block
+				takeOver() // first, as a log can block
 				tenure.Log.Error("the guard died or hung, so the node ended the command")
 				return outcome{Lapsed: true}
 			case r.Outcome != nil:
 				r.Outcome.Lapsed = r.Outcome.Lapsed || overdue > 0
 				return *r.Outcome
+			case r.Stuck:
+				go complain()
 			}
 			if command = r.Command; overdue == 0 {
 				due = r.Held - margin

@@ -105,7 +105,7 @@ func (g *guardProcess) send(next order) {
 
 func (g *guardProcess) kill() { _ = g.process.Kill() } // it may have gone
 
-// end kills a guard that has no tree, and waits for it.
+// end kills the guard and waits for it. Any tree that it had is then the node's.
 func (g *guardProcess) end() {
 	g.kill()
 	for alive := true; alive; {

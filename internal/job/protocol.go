@@ -39,6 +39,7 @@ type report struct {
 	Version int
 	Command int           // its process id
 	Held    time.Duration // the deadline that the guard is keeping
+	Stuck   bool          // said once, if KILL has not been enough
 	Outcome *outcome
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -86,12 +87,15 @@ func childLister() func(parent int) []int {
 }
 
 // listedChildren is quick however busy the machine is, but can miss a child
-// while another is being reaped.
+// while another is being reaped. The first thread adopts the orphans, so it is
+// read last and its newest child comes first: in a chain whose every link forks
+// and exits, that one is alive, and only for a moment.
 func listedChildren(parent int) (children []int) {
-	for _, thread := range numberedEntries(fmt.Sprintf("/proc/%d/task", parent)) {
+	for _, thread := range slices.Backward(numberedEntries(fmt.Sprintf("/proc/%d/task", parent))) {
 		list, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", parent, thread)) // it may have gone
 		children = append(children, numbers(strings.Fields(string(list)))...)
 	}
+	slices.Reverse(children)
 	return children
 }
 

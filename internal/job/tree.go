@@ -23,6 +23,12 @@ const (
 	codeSignal    = 128
 )
 
+// KILL has failed once it has been sent for this many rounds, or about this long.
+const (
+	stuckRounds = 140
+	stuckAfter  = time.Second
+)
+
 const never = time.Duration(math.MaxInt64)
 
 // tree is the command of one tenure, as the guard sees it.

@@ -81,14 +81,18 @@ func (t *Term) Extend(sent time.Duration) bool {
 		t.Lose()
 		return false
 	}
-	select {
-	case t.extended <- struct{}{}:
-	default:
-	}
+	t.moved()
 	if t.settings.OnRenew != nil {
 		t.settings.OnRenew(t.clock() - sent)
 	}
 	return true
+}
+
+func (t *Term) moved() {
+	select {
+	case t.extended <- struct{}{}:
+	default:
+	}
 }
 
 // untilLost returns how long the work may go on with no further renewal.
@@ -113,6 +117,7 @@ func (t *Term) Lose() {
 func (t *Term) End() {
 	t.deadline.Store(0)
 	t.Lose()
+	t.moved() // work that is already draining has no other way to hear of it
 }
 
 // Cause returns why the work was first told to stop, or nil if it has not been.

@@ -79,16 +79,20 @@ func TestAnotherNamespacesProcIsRefused(t *testing.T) {
 	}
 }
 
-func TestWithoutRoot(t *testing.T) {
-	const nobody = 65534
-	binary := testcluster.Build(t)
-	r := prepare(t, local.Spec{Size: 3, Binary: binary}, `echo "user $(id -u)"; `+stubborn)
-	for _, path := range []string{filepath.Dir(r.shared), filepath.Dir(binary), binary, r.shared, r.Dir, r.SecretFile} {
-		r.Must(os.Chown(path, nobody, nobody))
+func (r *rig) runAs(user int) {
+	r.tb.Helper()
+	for _, path := range []string{filepath.Dir(r.shared), filepath.Dir(r.Spec.Binary), r.Spec.Binary, r.shared, r.Dir, r.SecretFile} {
+		r.Must(os.Chown(path, user, user))
 	}
 	for _, m := range r.Members() {
-		m.Prefix = []string{"setpriv", "--reuid", strconv.Itoa(nobody), "--regid", strconv.Itoa(nobody), "--clear-groups", "--no-new-privs"}
+		m.Prefix = []string{"setpriv", "--reuid", strconv.Itoa(user), "--regid", strconv.Itoa(user), "--clear-groups", "--no-new-privs"}
 	}
+}
+
+func TestWithoutRoot(t *testing.T) {
+	const nobody = 65534
+	r := prepare(t, local.Spec{Size: 3, Binary: testcluster.Build(t)}, `echo "user $(id -u)"; `+stubborn)
+	r.runAs(nobody)
 	first := r.begin()
 	r.Logged(first.Name, fmt.Sprint("user ", nobody))
 	r.Must(unix.Kill(first.guard, unix.SIGKILL))
@@ -96,4 +100,46 @@ func TestWithoutRoot(t *testing.T) {
 	r.Must(second.Kill())
 	r.started(second.token)
 	r.judge()
+}
+
+// A limit on tasks counts threads, and a Go program that is refused one dies.
+func TestACommandThatUsesUpTheLimitOnTasksIsEndedByItsGuard(t *testing.T) {
+	const user = 64917 // the limit is on all the tasks of a user
+	r := prepare(t, local.Spec{Size: 1, Binary: testcluster.Build(t)}, `trap '' TERM; announce
+		exec perl -e '$| = 1; while (1) { $child = fork; if (!defined $child) { $said++ or print "full\n"; select undef, undef, undef, 0.001 } elsif (!$child) { setpgrp; sleep 60; exit } }'`)
+	r.runAs(user)
+	r.Member("a").Prefix = append([]string{"prlimit", "--nproc=300"}, r.Member("a").Prefix...)
+	r.Member("a").Env = []string{"GOMAXPROCS=16"} // as on a larger machine
+	first := r.begin()
+	r.Logged("a", "full")
+	r.Must(first.Freeze())
+	r.eventually("the tree ended", r.idle)
+	if log := fmt.Sprint(r.Events()); strings.Contains(log, "fatal error") {
+		t.Error("the guard or the node crashed")
+	}
+	r.judge()
+}
+
+func TestAProcessThatCannotBeKilledIsReportedAndKeepsTheLease(t *testing.T) {
+	for name, fault := range map[string]func(*rig, run) error{
+		"by the guard": func(r *rig, first run) error { return first.Resign(r.Context(), "") },
+		"by the node":  func(_ *rig, first run) error { return unix.Kill(first.guard, unix.SIGKILL) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := prepare(t, local.Spec{Size: 2, Flags: []string{"--stop-timeout", "100ms"}},
+				`[ $HUSTINGS_NAME = a ] && setpriv --reuid 65534 sh -c 'echo "beyond reach $$"; exec sleep 60' & work`)
+			r.Member("a").Prefix = []string{"setpriv", "--bounding-set", "-kill", "--inh-caps", "-kill"}
+			first := r.begin()
+			var survivor int
+			_, err := fmt.Sscanf(r.Logged("a", "beyond reach").Line, "beyond reach %d", &survivor)
+			r.Must(err)
+			r.Must(fault(r, first))
+			r.Logged("a", "outlives KILL")
+			r.outlastLease(first)
+			r.Must(unix.Kill(survivor, unix.SIGKILL))
+			r.started(first.token)
+			r.Must(checkLedger(r.ledger()))
+		})
+	}
 }

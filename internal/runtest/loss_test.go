@@ -20,6 +20,11 @@ import (
 const multiplying = `export HOP='[ $0 -lt 2000 ] && setsid sh -c "$HOP" $(($0 + 1)) &'
 trap 'trap "" TERM; sh -c "$HOP" 0; for i in $(seq 300); do setsid sleep 60 & done' TERM; work`
 
+// hopping starts such a chain once its guard is stopped. Nobody reaps the links,
+// so the one that lives is hidden among the dead.
+const hopping = `export HOP='[ $0 -lt 5000 ] && setsid sh -c "$HOP" $(($0 + 1)) &'
+announce; until grep -q stopped /proc/$PPID/status; do sleep 0.05; done; sh -c "$HOP" 0; sleep 60`
+
 func TestTheWholeTreeEndsBeforeTheLease(t *testing.T) {
 	cutOff := func(leader run) error { return leader.Isolate() }
 	// As Ctrl-Z does.
@@ -38,6 +43,7 @@ func TestTheWholeTreeEndsBeforeTheLease(t *testing.T) {
 		"children that ignore TERM, the node frozen":  {stubborn, freezeGroup},
 		"children that ignore TERM, the guard frozen": {stubborn, freezeGuard},
 		"children that multiply, the node frozen":     {multiplying, freezeGroup},
+		"children that hop, the guard frozen":         {hopping, freezeGuard},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -129,6 +129,9 @@ func (r *rig) noted(by run, word string) bool {
 	return strings.Contains(r.ledger(), fmt.Sprintf("%d %s %s\n", by.token, by.Name, word))
 }
 
+// wrote reports whether any run has.
+func (r *rig) wrote(word string) bool { return strings.Contains(r.ledger(), " "+word+"\n") }
+
 // eventually polls for what gives no signal.
 func (r *rig) eventually(what string, holds func() bool) {
 	r.tb.Helper()

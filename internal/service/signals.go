@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 )
 
@@ -21,16 +22,23 @@ func untilSignal(ctx context.Context, log *slog.Logger) (_ context.Context, rest
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	go func() {
+	// Ctrl-C on a pipeline ends the log's reader too, and the next line would kill
+	// this process. PIPE is caught, not ignored, because a hook would inherit that.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
 		select {
 		case received := <-signals:
+			cancel(ErrSignal) // first, as a log can block
 			log.Info("stopping", "signal", received.String())
-			cancel(ErrSignal)
 		case <-ctx.Done():
 		}
-	}()
+	})
 	return ctx, func() {
-		signal.Stop(signals)
 		cancel(nil)
+		watcher.Wait()
+		signal.Stop(signals)
+		signal.Stop(brokenPipes)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -21,8 +20,12 @@ const (
 )
 
 // private are the beginnings of the variables that are meant for this process
-// alone: its line to systemd, and the whereabouts of its credentials.
-var private = []string{"NOTIFY_SOCKET=", "WATCHDOG_", "HUSTINGS_SECRET", "HUSTINGS_TLS_KEY="}
+// alone: its line to systemd, the whereabouts of its credentials, and a URL that
+// may hold one.
+var private = []string{
+	"NOTIFY_SOCKET=", "WATCHDOG_",
+	"HUSTINGS_SECRET", "HUSTINGS_TLS_KEY=", "HUSTINGS_ETCD_PASSWORD_FILE=", "HUSTINGS_HEALTH_URL=",
+}
 
 // Environ returns the environment for a user's command, with extra added.
 func Environ(extra ...string) []string {
@@ -41,7 +44,7 @@ func Run(ctx context.Context, line string, limit time.Duration, variables ...str
 	var stdout, stderr head
 	cmd := command(ctx, line)
 	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = Environ(variables...), &stdout, &stderr, outputWait
-	err := run(cmd)
+	err := cmd.Run()
 	switch {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
 		return stdout.String(), nil
@@ -53,36 +56,6 @@ func Run(ctx context.Context, line string, limit time.Duration, variables ...str
 		return "", fmt.Errorf("%w: %.200s", err, strings.ToValidUTF8(first, "?"))
 	}
 	return "", err
-}
-
-// running has the process ids that [Run] is waiting for.
-var running = struct {
-	sync.Mutex
-	ids map[int]bool
-}{ids: map[int]bool{}}
-
-// Owns reports whether [Run] is waiting for a process, which whoever reaps this
-// process's other children must then leave alone.
-func Owns(pid int) bool {
-	running.Lock()
-	defer running.Unlock()
-	return running.ids[pid]
-}
-
-func run(cmd *exec.Cmd) error {
-	running.Lock()
-	if err := cmd.Start(); err != nil {
-		running.Unlock()
-		return err
-	}
-	running.ids[cmd.Process.Pid] = true
-	running.Unlock()
-
-	err := cmd.Wait()
-	running.Lock()
-	defer running.Unlock()
-	delete(running.ids, cmd.Process.Pid)
-	return err
 }
 
 // head keeps the beginning of what is written to it.

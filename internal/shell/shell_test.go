@@ -13,10 +13,11 @@ import (
 )
 
 func TestRun(t *testing.T) {
-	t.Setenv("NOTIFY_SOCKET", "private")
-	t.Setenv("HUSTINGS_SECRET_FILE", "private")
+	for _, name := range []string{"NOTIFY_SOCKET", "HUSTINGS_SECRET_FILE", "HUSTINGS_ETCD_PASSWORD_FILE", "HUSTINGS_HEALTH_URL"} {
+		t.Setenv(name, "for the member alone")
+	}
 	for _, test := range []struct{ line, output, problem string }{
-		{line: `echo "$GIVEN$NOTIFY_SOCKET$HUSTINGS_SECRET_FILE"; echo noise >&2`, output: "$(text)\n"},
+		{line: `echo "$GIVEN"; env | grep "member alone"; echo noise >&2`, output: "$(text)\n"},
 		{line: "yes | head -n 100000", output: strings.Repeat("y\n", mostOutput/2)},
 		{line: "echo no replica >&2; echo more >&2; exit 3", problem: "exit status 3: no replica"},
 	} {
