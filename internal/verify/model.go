@@ -82,7 +82,8 @@ func newModel(s *setup.Setup, r rules) (*model, error) {
 		}
 		first := local{node: from, id: s.IDs[from]}
 		var err error
-		if first.process, first.processKey, err = intern.Snapshot(&m.copier, s.Algorithm.New(s.Info(from, r.maxDelay))); err != nil {
+		// With late timeouts a process is still promised a bound on delay, which is then broken.
+		if first.process, first.processKey, err = intern.Snapshot(&m.copier, s.Algorithm.New(s.Info(from, max(1, r.maxDelay)))); err != nil {
 			return nil, err
 		}
 		m.initial[from] = m.addLocal(first)
