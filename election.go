@@ -26,8 +26,9 @@ func (e *Election) Name() string { return e.core().Name() }
 //   - [ErrResigned]: the member resigned, turned unhealthy or was pre-empted.
 //   - [ErrClosed], or the cause of ctx: the caller is shutting down.
 //
-// In all but the first case, the lease is renewed for as long as work takes to
-// return. It is released once work has returned, or has panicked.
+// In all but the first case, the member goes on renewing while work drains, and
+// [Tenure.Lost] tells if that fails. The lease is released once work has returned,
+// or has panicked.
 //
 // After a loss or a resignation, Lead drops work's result and campaigns again.
 // Otherwise it returns that result. If it ends while no work is running, it

@@ -30,6 +30,11 @@ func (t Tenure) Check() error {
 // zero once it is over. It suits the timeout of a call that must not outlive it.
 func (t Tenure) Remaining() time.Duration { return t.term.Remaining() }
 
+// Lost returns a channel that is closed when the lease is renewed no more, which
+// is one grace period before it ends. It is for work that is still draining after
+// a resignation or a shutdown, and whose context has already been cancelled.
+func (t Tenure) Lost() <-chan struct{} { return t.term.Lost() }
+
 // Exclusive reports whether no other member can lead during this tenure. It is
 // false only in [ModeAvailable], where tokens fence nothing.
 func (t Tenure) Exclusive() bool { return !t.term.Win().Shared }

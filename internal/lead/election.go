@@ -130,14 +130,14 @@ func (e *Election) serve(ctx context.Context, term *Term, work Work) (again bool
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(term.stopping, func() { cancel(term.Cause()) })()
-	done := make(chan struct{})
-	defer close(done)
-	go term.watch(done)
+	if term.watch(); term.lost.Err() != nil {
+		return true, nil // the log was slow to take the news
+	}
 
 	err = work(ctx, term)
 
 	if term.untilLost() <= 0 {
-		term.Lose() // the work may have seen the lapse before the watcher
+		term.Lose() // the work may have seen the lapse before the timer
 	}
 	if cause := context.Cause(ctx); cause != nil {
 		term.Stop(cause)

@@ -26,8 +26,10 @@ type Term struct {
 	settings Settings
 
 	deadline atomic.Int64 // on clock; zero once over, and for ever after
-	lost     atomic.Bool  // no further extension is taken
 	extended chan struct{}
+
+	lost context.Context // done once no further extension is taken
+	lose context.CancelFunc
 
 	stopping context.Context // done once the work should stop
 	stop     context.CancelCauseFunc
@@ -37,6 +39,7 @@ type Term struct {
 func NewTerm(now clock.Clock, settings Settings, win Win) *Term {
 	t := &Term{win: win, clock: now, settings: settings, extended: make(chan struct{}, 1)}
 	t.stopping, t.stop = context.WithCancelCause(context.Background())
+	t.lost, t.lose = context.WithCancel(context.Background())
 	t.deadline.Store(t.until(win.Sent))
 	return t
 }
@@ -75,15 +78,19 @@ func (t *Term) Remaining() time.Duration {
 
 // Extend takes a renewal that was sent at a clock reading and has been granted.
 // It reports false if the term is lost, and then the arbiter must stop renewing.
-func (t *Term) Extend(sent time.Duration) bool {
+func (t *Term) Extend(sent time.Duration) bool { return t.ExtendAt(t.clock(), sent) }
+
+// ExtendAt is Extend for a caller with many terms, and one reading of the clock
+// from after their grants arrived.
+func (t *Term) ExtendAt(now, sent time.Duration) bool {
 	deadline := t.deadline.Load()
-	if t.untilLost() <= 0 || !t.deadline.CompareAndSwap(deadline, max(deadline, t.until(sent))) {
+	if t.lost.Err() != nil || time.Duration(deadline)-now <= t.settings.Grace || !t.deadline.CompareAndSwap(deadline, max(deadline, t.until(sent))) {
 		t.Lose()
 		return false
 	}
 	t.moved()
 	if t.settings.OnRenew != nil {
-		t.settings.OnRenew(t.clock() - sent)
+		t.settings.OnRenew(now - sent)
 	}
 	return true
 }
@@ -97,7 +104,7 @@ func (t *Term) moved() {
 
 // untilLost returns how long the work may go on with no further renewal.
 func (t *Term) untilLost() time.Duration {
-	if t.lost.Load() {
+	if t.lost.Err() != nil {
 		return 0
 	}
 	return t.Remaining() - t.settings.Grace
@@ -109,9 +116,12 @@ func (t *Term) Stop(cause error) { t.stop(cause) }
 
 // Lose tells the work to stop and lets the lease run out at its deadline.
 func (t *Term) Lose() {
-	t.lost.Store(true)
 	t.stop(ErrLost)
+	t.lose()
 }
+
+// Lost is closed once the term is renewed no more.
+func (t *Term) Lost() <-chan struct{} { return t.lost.Done() }
 
 // End makes the term over at once.
 func (t *Term) End() {
@@ -123,15 +133,11 @@ func (t *Term) End() {
 // Cause returns why the work was first told to stop, or nil if it has not been.
 func (t *Term) Cause() error { return context.Cause(t.stopping) }
 
-// watch declares the term lost a grace period before its deadline. It returns
-// then, or when done is closed.
-func (t *Term) watch(done <-chan struct{}) {
-	for left := t.untilLost(); left > 0; left = t.untilLost() {
-		select {
-		case <-time.After(left):
-		case <-done:
-			return
-		}
+// watch declares the term lost a grace period before its deadline.
+func (t *Term) watch() {
+	if left := t.untilLost(); left > 0 {
+		time.AfterFunc(left, t.watch)
+	} else {
+		t.Lose()
 	}
-	t.Lose()
 }
