@@ -30,6 +30,7 @@ type cluster struct {
 	highest     lease.Token
 	violation   string
 	nominations int
+	releases    int
 }
 
 // sabotage breaks a rule from outside, to show that the judge notices.
@@ -54,6 +55,7 @@ type host struct {
 	index    int
 	config   member.Config
 	settings member.Settings
+	book     map[string]int // the host that it dials for a name, if not the first so named
 
 	idle, unhealthy bool
 	drain           member.Duration // how long its work takes to stop
@@ -187,12 +189,16 @@ func (h *host) advance(env election.Env) {
 		h.handle(event)
 	}
 	for _, send := range output.Sends {
-		port := slices.IndexFunc(h.cluster.hosts, func(to *host) bool { return to.config.Name == send.To })
+		port, listed := h.book[send.To]
+		if !listed {
+			port = slices.IndexFunc(h.cluster.hosts, func(to *host) bool { return to.config.Name == send.To })
+		}
 		if port > h.index {
 			port--
 		}
 		for _, entry := range send.Status.Entries {
 			h.cluster.nominations += len(entry.Nominations)
+			h.cluster.releases += len(entry.Releases)
 		}
 		env.Send(election.Port(port), packet{h.config.Incarnation, send.Status})
 	}

@@ -2,7 +2,6 @@ package member
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/hustings/hustings/internal/lease"
 )
@@ -62,7 +61,7 @@ type PeerDescription struct {
 	Hears     []string
 	RoundTrip Duration
 	GrantLeft Duration
-	Verdict   lease.Verdict // on the describing member's latest attempt; zero for no answer
+	TooShort  bool // its maximum TTL is below the describing member's TTL
 }
 
 // Describe returns the member's view of an election, which it need not have
@@ -86,16 +85,16 @@ func (m *Member) Describe(now Time, election string) Description {
 		peer := PeerDescription{
 			State: v.State, Name: p.name, Voter: index < len(m.config.Voters), Witness: p.latest.Witness,
 			Heard: recent(now, p.heard, s.settings.TTL) && !p.down, RoundTrip: p.roundTrip,
-			GrantLeft: max(0, v.grantUntil.Sub(now)), Verdict: v.verdict,
+			GrantLeft: max(0, v.grantUntil.Sub(now)), TooShort: index != m.self && p.latest.MaxTTL < s.settings.TTL,
 		}
-		unheard := p.latest.Unheard
+		contacts := p.latest.Contacts
 		if index == m.self {
-			peer.Witness, peer.Heard, unheard = m.config.Witness, true, m.unheard(now)
+			peer.Witness, peer.Heard, contacts = m.config.Witness, true, m.contacts(now)
 		}
 		if peer.Heard {
-			peer.Hears = slices.DeleteFunc(slices.Clone(m.config.Voters), func(name string) bool {
-				return name == p.name || slices.Contains(unheard, name)
-			})
+			for _, contact := range contacts {
+				peer.Hears = append(peer.Hears, contact.Name)
+			}
 		}
 		if peer.Heard || peer.Voter {
 			d.Peers = append(d.Peers, peer)
@@ -111,6 +110,20 @@ func (m *Member) WaitLeft(now Time) Duration {
 	}
 	return max(1, m.floor.Until.Sub(now))
 }
+
+// RestoredLeft returns how long the member may still honour a stored grant that
+// nobody has renewed, during which it would refuse the true leader.
+func (m *Member) RestoredLeft(now Time) (left Duration) {
+	for i, record := range m.config.Records {
+		if grant, until := m.seats[i].voter.Grant(now); grant == record.Grantee && grant != m.seats[i].renewer {
+			left = max(left, until.Sub(now))
+		}
+	}
+	return left
+}
+
+// Full reports whether the member has no room for another election.
+func (m *Member) Full() bool { return len(m.seats) >= MaxElections }
 
 // Refusals counts the requests that its voters have refused.
 func (m *Member) Refusals() map[lease.Verdict]uint64 { return maps.Clone(m.refusals) }

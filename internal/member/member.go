@@ -54,7 +54,7 @@ type Settings struct {
 
 // Output is what the caller must do after [Member.Advance].
 type Output struct {
-	Events []Event
+	Events []Event // to be read before the member is next fed or advanced
 	Sends  []Envelope
 	Write  *Write // store it, then call [Member.Written]
 	Wake   Time   // call Advance again by then
@@ -96,7 +96,7 @@ type Member struct {
 	peers []*peer // the voters, then any guests
 	self  int     // this member's index in peers
 
-	seats   []*seat // in order of creation, so that runs repeat
+	seats   []*seat // in order of creation, so that runs repeat; the stored ones first
 	byName  map[string]*seat
 	stirred []*seat // those that the next Advance must visit
 	alarm   Time    // no seat needs a visit before this
@@ -129,7 +129,7 @@ func (m *Member) majority() int { return lease.Majority(len(m.config.Voters)) }
 
 // seat returns the seat for an election, making it if the limit allows.
 func (m *Member) seat(name string) *seat {
-	if s := m.byName[name]; s != nil || len(m.seats) >= MaxElections {
+	if s := m.byName[name]; s != nil || m.Full() {
 		return s
 	}
 	return m.addSeat(name)
@@ -177,7 +177,7 @@ func (m *Member) Advance(now Time, wall lease.Token) Output {
 	m.stirred = m.stirred[:0]
 
 	output := Output{Events: m.events, Sends: m.flush(now, beat), Write: m.nextWrite(now)}
-	m.events = nil
+	m.events = m.events[:0]
 	output.Wake = min(m.alarm, m.lastBeat.Add(interval))
 	if m.floor.Waiting() {
 		output.Wake = min(output.Wake, m.floor.Until)

@@ -6,14 +6,23 @@ import "github.com/hustings/hustings/internal/lease"
 // at once when something changes. Its numbered keys are the wire format: keys
 // may be added, never reused.
 type Status struct {
-	Sent     Time     `cbor:"1,keyasint"`           // on the sender's clock
-	Echo     Time     `cbor:"2,keyasint,omitempty"` // the latest Sent that it has from the receiver
-	EchoAge  Duration `cbor:"3,keyasint,omitempty"` // how long it has had that
-	Shortest Duration `cbor:"4,keyasint"`           // its shortest TTL, which sets everyone's pace
-	Longest  Duration `cbor:"5,keyasint"`
-	Witness  bool     `cbor:"6,keyasint,omitempty"`
-	Unheard  []string `cbor:"7,keyasint,omitempty"` // voters that it has not heard lately
-	Entries  []Entry  `cbor:"8,keyasint,omitempty"`
+	Sent     Time      `cbor:"1,keyasint"`           // on the sender's clock
+	Echo     Time      `cbor:"2,keyasint,omitempty"` // the latest Sent that it has from the receiver
+	EchoAge  Duration  `cbor:"3,keyasint,omitempty"` // how long it has had that
+	Shortest Duration  `cbor:"4,keyasint"`           // its shortest TTL, which sets everyone's pace
+	Longest  Duration  `cbor:"5,keyasint"`
+	Witness  bool      `cbor:"6,keyasint,omitempty"`
+	MaxTTL   Duration  `cbor:"7,keyasint"`
+	Entries  []Entry   `cbor:"8,keyasint,omitempty"`
+	Contacts []Contact `cbor:"10,keyasint,omitempty"` // 9 is taken by batches of entries
+}
+
+// Contact is a voter that the sender has heard lately.
+type Contact struct {
+	_           struct{} `cbor:",toarray"`
+	Name        string
+	Incarnation uint64
+	Age         Duration // how long it has heard that incarnation
 }
 
 // Entry is a [Status]'s part for one election: the sender's state, and whatever
@@ -39,7 +48,7 @@ type State struct {
 
 	Waiting       bool         `cbor:"6,keyasint,omitempty"` // it may not vote yet
 	Promise       lease.Token  `cbor:"7,keyasint,omitempty"`
-	Grant         lease.Tenure `cbor:"8,keyasint,omitzero"`
+	Grant         lease.Tenure `cbor:"8,keyasint"`
 	GrantWon      bool         `cbor:"9,keyasint,omitempty"`  // the grantee has renewed, so it leads
 	GrantPriority int          `cbor:"10,keyasint,omitempty"` // the grantee's, for rivals who cannot hear it
 }

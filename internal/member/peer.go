@@ -18,6 +18,8 @@ const (
 type peer struct {
 	name        string
 	incarnation uint64
+	met         Time   // when that incarnation was first heard
+	shunned     Time   // when it was last ignored as a twin
 	buried      uint64 // an incarnation that its guard has declared dead
 
 	latest    Status // without its entries
@@ -52,12 +54,12 @@ func (m *Member) pace(now Time) Duration {
 	return pace
 }
 
-// echoedByMajority reports whether a majority has lately heard this member and
-// been heard back.
+// echoedByMajority reports whether a majority that allows this TTL has lately
+// heard this member and been heard back.
 func (m *Member) echoedByMajority(now Time, ttl Duration) bool {
 	count := 0
 	for index, p := range m.peers[:len(m.config.Voters)] {
-		if index == m.self || recent(now, p.echoed, ttl) {
+		if index == m.self || recent(now, p.echoed, ttl) && ttl <= p.latest.MaxTTL {
 			count++
 		}
 	}
@@ -95,13 +97,13 @@ func (m *Member) admit(name string) int {
 // forget drops all that an incarnation of a peer has said.
 func (m *Member) forget(index int) {
 	p := m.peers[index]
-	p.latest, p.heard, p.echoed = Status{}, 0, 0
+	p.latest, p.heard, p.echoed, p.shunned = Status{}, 0, 0, 0
 	for _, s := range m.seats {
 		m.stir(s).views[index] = view{}
 	}
 }
 
-// Receive takes a status. Now must be read after it arrived.
+// Receive takes a status, and does not keep its entries. Now must be read after it arrived.
 func (m *Member) Receive(now Time, from string, incarnation uint64, status *Status) {
 	index := m.admit(from)
 	if index < 0 || incarnation == m.peers[index].buried {
@@ -110,7 +112,11 @@ func (m *Member) Receive(now Time, from string, incarnation uint64, status *Stat
 	p := m.peers[index]
 	if incarnation != p.incarnation {
 		m.forget(index)
-		p.incarnation = incarnation
+		p.incarnation, p.met = incarnation, now
+	}
+	if _, twin := m.twinWitness(now, p); twin {
+		p.shunned = now
+		return
 	}
 	if status.Sent >= p.latest.Sent {
 		p.greet = p.greet || !recent(now, p.heard, m.shortest)
@@ -160,8 +166,8 @@ func (m *Member) greet(now Time, index int) {
 
 func (m *Member) status(now Time, to int, seats []*seat) *Status {
 	status := &Status{
-		Sent: now, Shortest: m.shortest, Longest: m.longest, Witness: m.config.Witness,
-		Unheard: m.unheard(now), Entries: make([]Entry, len(seats)),
+		Sent: now, Shortest: m.shortest, Longest: m.longest, MaxTTL: m.config.MaxTTL, Witness: m.config.Witness,
+		Contacts: m.contacts(now), Entries: make([]Entry, len(seats)),
 	}
 	if p := m.peers[to]; p.heard != 0 {
 		status.Echo, status.EchoAge = p.latest.Sent, now.Sub(p.heard)
@@ -170,16 +176,6 @@ func (m *Member) status(now Time, to int, seats []*seat) *Status {
 		status.Entries[i] = s.entry(now, to)
 	}
 	return status
-}
-
-func (m *Member) unheard(now Time) []string {
-	var names []string
-	for index, name := range m.config.Voters {
-		if index != m.self && !recent(now, m.peers[index].heard, m.shortest) {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 // mail is what a seat has for one peer, until the next flush.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/engine"
+	"github.com/hustings/hustings/internal/lease"
 	"github.com/hustings/hustings/internal/member"
 )
 
@@ -219,6 +220,14 @@ func TestGuardsReleaseEndsALeaseAtOnce(t *testing.T) {
 	})
 }
 
+func TestReleaseOfNoTenureIsNotPassedOn(t *testing.T) {
+	s := scene{newCluster(1, 3), t}
+	s.hosts[a].do(1, func() { s.hosts[a].member.Bury(post, lease.Tenure{}) })
+	if s.run(ttl / 2); s.releases > 0 {
+		t.Errorf("%d releases were sent", s.releases)
+	}
+}
+
 func TestTokensRiseWhenEveryMemberRestarts(t *testing.T) {
 	for _, durable := range []bool{false, true} {
 		eachSeed(t, 3, func(s scene) {
@@ -297,6 +306,30 @@ func TestPreemptionWaitsForItsDelay(t *testing.T) {
 		s.expect("a")
 		s.run(ttl / 20)
 		s.expect("a c")
+	})
+}
+
+func TestNobodyYieldsToAMemberWhoseTTLIsTooLong(t *testing.T) {
+	s := scene{newCluster(1, 3), t}
+	for _, h := range s.hosts {
+		h.settings.Preempt, h.settings.PreemptIn = true, ttl
+	}
+	s.settle()
+	h := s.hosts[c]
+	h.settings.Priority, h.settings.TTL, h.config.TTL, h.config.MaxTTL = 9, 2*ttl, 2*ttl, 2*ttl
+	h.restart()
+	s.run(10 * ttl)
+	s.expect("a")
+}
+
+func TestBestMemberThatCannotAskIsPassedOver(t *testing.T) {
+	eachSeed(t, 5, func(s scene) {
+		// The only majority that a reaches has e in it, which must wait.
+		s.sever(a, c)
+		s.sever(a, d)
+		s.hosts[e].config.MaxTTL = 60 * ttl
+		s.run(3 * ttl)
+		s.expect("b")
 	})
 }
 

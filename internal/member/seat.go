@@ -26,6 +26,7 @@ type seat struct {
 	attempt     attempt
 	retryAt     Time // when an unanswered request is repeated
 	hurry       bool // repeat it now
+	unclaimed   Time // since when the lease has been free for this member to take, or zero
 	asideUntil  Time
 	appointment appointment
 	outranked   Time // since when a higher priority has been eligible, or zero
@@ -149,7 +150,7 @@ func (s *seat) receive(now Time, from int, sent Time, entry *Entry) {
 		s.voter.Release(tenure)
 	}
 	// Rule 9. A release is a fact, so any member that knows of one passes it on.
-	if s.voter.HasReleased(entry.Grant) || s.holder != nil && s.holder.HasReleased(entry.Grant) {
+	if entry.Grant.Member != "" && (s.voter.HasReleased(entry.Grant) || s.holder != nil && s.holder.HasReleased(entry.Grant)) {
 		s.postRelease(from, entry.Grant)
 	}
 	if entry.Request != nil {

@@ -147,12 +147,19 @@ func (s *seat) await(now Time, wall lease.Token) {
 	if nominated, decides := s.consultNominator(now, free); decides && !appointed {
 		chosen, chosenBy = nominated, s.settings.Nominator.Name
 	}
+	since := cmp.Or(s.unclaimed, now)
+	s.unclaimed = 0
+	// Whoever is ahead may never ask, if its own majority has a voter that must wait.
+	if !chosen && now.Sub(since) >= s.settings.TTL && !s.member.config.Available {
+		chosen, chosenBy = true, NextInLine
+	}
 	switch {
 	case s.standing(now) < Reserve:
 	case now < free:
 		s.wakeBy(free)
 	case !chosen:
-		s.wakeBy(s.nextRetry(now)) // whoever is ahead may fall silent
+		s.unclaimed = since
+		s.wakeBy(s.nextRetry(now)) // it may fall silent, too
 	default:
 		s.attempt = attempt{began: now, chosenBy: chosenBy}
 		if s.vacancy != nil {

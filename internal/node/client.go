@@ -35,7 +35,7 @@ type reply struct {
 }
 
 // encode is for this package's own types, which hold nothing that can fail.
-func encode[T request | reply | *member.Status](value T) []byte {
+func encode[T request | reply | *frame](value T) []byte {
 	encoded, err := transport.Marshal(value)
 	if err != nil {
 		panic(err)

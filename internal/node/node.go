@@ -15,7 +15,6 @@ import (
 	"github.com/hustings/hustings/internal/lead"
 	"github.com/hustings/hustings/internal/lease"
 	"github.com/hustings/hustings/internal/member"
-	"github.com/hustings/hustings/internal/transport"
 )
 
 // Node is a running member. Any goroutine may feed the member an event, but only
@@ -104,21 +103,19 @@ func (n *Node) stir() {
 	}
 }
 
-func (n *Node) receive(from string, incarnation uint64, frame []byte) error {
-	status, err := decodeStatus(frame)
-	if err == nil {
-		n.update(func(now member.Time) { n.member.Receive(now, from, incarnation, status) })
-	}
-	return err
-}
+// entryBuffers spares the collector much of the work of a node with many elections.
+var entryBuffers = sync.Pool{New: func() any { return new([]member.Entry) }}
 
-func decodeStatus(frame []byte) (*member.Status, error) {
-	var status member.Status
-	if err := transport.Unmarshal(frame, &status); err != nil {
-		return nil, err
+func (n *Node) receive(from string, incarnation uint64, data []byte) error {
+	buffer := entryBuffers.Get().(*[]member.Entry)
+	defer entryBuffers.Put(buffer)
+	status, err := decodeStatus(data, *buffer)
+	if err != nil {
+		return err
 	}
-	// A peer sets this member's pace, so it must not be able to make it spin.
-	return &status, lead.CheckTTL("TTL", time.Duration(status.Shortest))
+	*buffer = status.Entries
+	n.update(func(now member.Time) { n.member.Receive(now, from, incarnation, status) })
+	return nil
 }
 
 func (n *Node) linkChanged(peer string, up bool) {
@@ -165,7 +162,7 @@ func (n *Node) turn() member.Time {
 		n.writer.begin(output.Write)
 	}
 	for _, send := range output.Sends {
-		n.network.Send(send.To, encode(send.Status))
+		n.network.Send(send.To, encodeStatus(send.Status))
 	}
 	for _, announce := range announcements {
 		announce()

@@ -2,6 +2,7 @@ package node_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/hustings/hustings/internal/clock"
 	"github.com/hustings/hustings/internal/lead"
+	"github.com/hustings/hustings/internal/member"
 	"github.com/hustings/hustings/internal/memory"
 	"github.com/hustings/hustings/internal/node"
 )
@@ -27,6 +29,7 @@ const ttl = lead.DefaultTTL
 // trio is three nodes in a synctest bubble, whose disks and clocks a test can upset.
 type trio struct {
 	network *memory.Network
+	configs map[string]node.Config
 	nodes   map[string]*node.Node
 	disk    atomic.Pointer[func() error]
 	writes  atomic.Int64
@@ -34,7 +37,7 @@ type trio struct {
 }
 
 func startTrio(t *testing.T, adjust func(*node.Config)) *trio {
-	c, now := &trio{network: memory.NewNetwork(), nodes: map[string]*node.Node{}}, clock.Go()
+	c, now := &trio{network: memory.NewNetwork(), configs: map[string]node.Config{}, nodes: map[string]*node.Node{}}, clock.Go()
 	c.setDisk(func() error { return nil })
 	for _, name := range []string{"a", "b", "c"} {
 		disk := &memory.Disk{BeforeWrite: func() error {
@@ -49,14 +52,19 @@ func startTrio(t *testing.T, adjust func(*node.Config)) *trio {
 		if adjust != nil {
 			adjust(&config)
 		}
-		started, err := node.Start(config)
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = started.Close() })
-		c.nodes[name] = started
+		c.configs[name] = config
+		c.start(t, name)
 	}
 	return c
+}
+
+func (c *trio) start(t *testing.T, name string) {
+	started, err := node.Start(c.configs[name])
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = started.Close() })
+	c.nodes[name] = started
 }
 
 // setDisk sets what happens before each write.
@@ -200,6 +208,47 @@ func TestSteadyClusterLogsNothing(t *testing.T) {
 		time.Sleep(20 * ttl)
 		if lines := log.take(); len(lines) > 0 {
 			t.Errorf("while idle: %q", lines)
+		}
+	})
+}
+
+func TestVoterIsNotReadyWhileItHonoursADeadGrant(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := startTrio(t, nil)
+		c.lead(t, "a", "job")
+		c.lead(t, "b", "job")
+		time.Sleep(2 * ttl)
+		c.network.Unplug("a")
+		time.Sleep(2 * ttl)
+		_ = c.nodes["a"].Close()
+		c.start(t, "a")
+		back := c.lead(t, "a", "job")
+		time.Sleep(ttl / 2)
+		if report := back.Report(); report.Ready || !strings.Contains(report.NotReady, "grant from before") {
+			t.Errorf("it would refuse b's renewals, and reports %+v", report)
+		}
+		time.Sleep(ttl)
+		if report := back.Report(); !report.Ready {
+			t.Error(report.NotReady)
+		}
+	})
+}
+
+func TestLimitOfElectionsIsCalledOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := startTrio(t, nil)
+		voter := c.lead(t, "b", "0")
+		for i := range member.MaxElections {
+			if _, err := node.Join[func(*lead.Settings)](c.nodes["a"], fmt.Sprint(i), nil); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if _, err := node.Join[func(*lead.Settings)](c.nodes["a"], "one-more", nil); !errors.Is(err, lead.ErrConfig) {
+			t.Errorf("one election too many: %v", err)
+		}
+		time.Sleep(ttl / 20)
+		if warnings := fmt.Sprint(voter.Report().Warnings); !strings.Contains(warnings, "4096 elections") {
+			t.Errorf("b warns only of %s", warnings)
 		}
 	})
 }

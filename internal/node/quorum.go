@@ -127,7 +127,7 @@ func (q *quorum) handle(now member.Time, event member.Event) {
 		q.waiting = false
 		q.won <- q.term
 	case !current:
-	case event.Kind == member.Renewed && !q.term.Extend(time.Duration(event.Sent)):
+	case event.Kind == member.Renewed && !q.term.ExtendAt(time.Duration(now), time.Duration(event.Sent)):
 		n.member.Abandon(q.name)
 		n.stir()
 	case event.Kind == member.Lapsed:

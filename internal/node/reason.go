@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hustings/hustings/internal/lease"
 	"github.com/hustings/hustings/internal/member"
 )
 
@@ -23,7 +22,7 @@ func whyNoLeader(view member.Description, problems map[string]string, quorum boo
 			missing = append(missing, fmt.Sprintf("%s (%s)", peer.Name, problems[peer.Name]))
 		case peer.Waiting:
 			waiting = append(waiting, peer.Name)
-		case peer.Verdict == lease.TooLong:
+		case peer.TooShort:
 			tooShort = append(tooShort, peer.Name)
 		case peer.GrantLeft > 0 && peer.Grant.Member != "" && !slices.Contains(holders, peer.Grant.Member):
 			holders = append(holders, peer.Grant.Member)
@@ -39,10 +38,10 @@ func whyNoLeader(view member.Description, problems map[string]string, quorum boo
 	case view.FreeIn > 0 && len(waiting) > 0 && len(holders) == 0:
 		return fmt.Sprintf("%s started without stored state and must wait out any earlier lease: a majority can vote in %v",
 			strings.Join(waiting, ", "), rounded(view.FreeIn))
+	case view.NextInLine == "" && quorum && len(tooShort) > 0:
+		return "this member's TTL is above the maximum TTL of " + strings.Join(tooShort, ", ")
 	case view.NextInLine == "":
 		return "no member can lead: " + strings.Join(excuses, ", ")
-	case len(tooShort) > 0:
-		return "this member's TTL is above the maximum TTL of " + strings.Join(tooShort, ", ")
 	case view.FreeIn > 0 && !slices.Contains(holders, view.NextInLine):
 		return fmt.Sprintf("the lease granted to %s runs out in %v, and %s is next in line",
 			strings.Join(holders, " and "), rounded(view.FreeIn), view.NextInLine)

@@ -23,7 +23,8 @@ func (n *Node) report(election string) status.Report {
 	problems := map[string]string{}
 	n.mutex.Lock()
 	now := n.now()
-	view, wait, disk := n.member.Describe(now, election), n.member.WaitLeft(now), n.writer.problem(now)
+	view, disk, twins := n.member.Describe(now, election), n.writer.problem(now), n.member.Twins(now)
+	wait, restored := n.member.WaitLeft(now), n.member.RestoredLeft(now)
 	q := n.elections[election]
 	var unhealthy error
 	if q != nil {
@@ -41,6 +42,9 @@ func (n *Node) report(election string) status.Report {
 	for _, link := range links {
 		problems[link.Name] = link.Cause
 	}
+	for _, twin := range twins {
+		problems[twin.Name] = "a second process under that name"
+	}
 	for _, peer := range view.Peers {
 		if !peer.Heard {
 			problems[peer.Name] = cmp.Or(problems[peer.Name], "silent")
@@ -53,8 +57,13 @@ func (n *Node) report(election string) status.Report {
 		})
 	}
 
-	if report.NotReady = disk; disk == "" && wait > 0 {
+	switch {
+	case disk != "":
+		report.NotReady = disk
+	case wait > 0:
 		report.NotReady = fmt.Sprintf("started without stored state, so may not vote for another %v", rounded(wait))
+	case restored > 0:
+		report.NotReady = fmt.Sprintf("honours a grant from before it started, for up to %v more", rounded(restored))
 	}
 	report.Ready = report.NotReady == ""
 	report.ListsAgree = !slices.ContainsFunc(links, n.listDiffers)
@@ -106,8 +115,16 @@ func (n *Node) warnings() []string {
 	}
 	n.mutex.Lock()
 	now := n.now()
-	ttls, disk := n.member.PeerTTLs(now), n.writer.problem(now)
+	ttls, disk, twins, full := n.member.PeerTTLs(now), n.writer.problem(now), n.member.Twins(now), n.member.Full()
 	n.mutex.Unlock()
+	for _, twin := range twins {
+		warnings = append(warnings, fmt.Sprintf("two live processes are named %s: this member ignores the one that it hears, as %s hears another; stop one of them",
+			twin.Name, twin.Witness))
+	}
+	if full {
+		warnings = append(warnings, fmt.Sprintf("this member has heard of %d elections, which is the limit, and votes in no new one: "+
+			"to drop those no longer used, restart each member in turn with an empty data directory", member.MaxElections))
+	}
 	if disk != "" {
 		warnings = append(warnings, disk)
 	}

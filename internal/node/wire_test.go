@@ -1,9 +1,13 @@
 package node
 
 import (
+	"bytes"
 	"encoding/hex"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +19,8 @@ import (
 var (
 	fixtureTenure = lease.Tenure{Member: "a", Incarnation: 77, Token: 1798220429210713}
 	fixtureStatus = &member.Status{
-		Sent: 9e9, Echo: 8e9, EchoAge: 1e6, Shortest: 2e9, Longest: 3e9, Witness: true, Unheard: []string{"c"},
+		Sent: 9e9, Echo: 8e9, EchoAge: 1e6, Shortest: 2e9, Longest: 3e9, MaxTTL: 4e9, Witness: true,
+		Contacts: []member.Contact{{Name: "c", Incarnation: 78, Age: 5e9}},
 		Entries: []member.Entry{{
 			Election: "job",
 			State: member.State{
@@ -44,24 +49,87 @@ func readFixture(tb testing.TB, name string) []byte {
 	return frame
 }
 
-func opensAs[T *member.Status | request](t *testing.T, name string, want T) {
-	var got T
-	if err := transport.Unmarshal(readFixture(t, name), &got); err != nil || !reflect.DeepEqual(got, want) {
-		t.Errorf("%s reads as %+v (%v), want %+v, which is now sent as %x", name, got, err, want, encode(want))
+// steadyStatus has a batch of two renewals, one of a grant, and one of neither.
+func steadyStatus() *member.Status {
+	entry := func(election string, token lease.Token) member.Entry {
+		state := member.State{Standing: member.Eligible, Promise: token, Grant: fixtureTenure, GrantWon: true}
+		state.Grant.Token = token
+		return member.Entry{Election: election, State: state, GrantLeft: 2e9}
 	}
+	entries := []member.Entry{entry("w", 500), entry("x", 600), entry("y", 700), entry("z", 800)}
+	for i := range 2 {
+		entries[i].Leads = entries[i].Grant.Token
+		entries[i].Request = &lease.Request{Renew: true, Tenure: entries[i].Grant, Sequence: uint64(7 + i), TTL: 2e9}
+	}
+	entries[2].Answer = &lease.Answer{Tenure: entries[2].Grant, Sequence: 9, Verdict: lease.Granted}
+	return &member.Status{Sent: 9e9, Shortest: 2e9, Longest: 2e9, MaxTTL: 2e9, Entries: entries}
 }
 
 // The fixtures are frames of wire version 1. They are never regenerated.
 func TestVersion1FramesStillOpen(t *testing.T) {
-	opensAs(t, "status-v1.hex", fixtureStatus)
-	opensAs(t, "release-v1.hex", fixtureRelease)
+	for name, want := range map[string]*member.Status{"status-v1.hex": fixtureStatus, "batches-v1.hex": steadyStatus()} {
+		if got, err := decodeStatus(readFixture(t, name), nil); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s reads as %+v (%v), want %+v, which is now sent as %x", name, got, err, want, encodeStatus(want))
+		}
+	}
+	var got request
+	if err := transport.Unmarshal(readFixture(t, "release-v1.hex"), &got); err != nil || got != fixtureRelease {
+		t.Errorf("the release reads as %+v (%v), want %+v", got, err, fixtureRelease)
+	}
+}
+
+func TestBatchingLosesNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	// So few values make entries alike, and tokens meet the 1 that stands for them.
+	coin := func() bool { return random.IntN(2) == 0 }
+	token := func() lease.Token { return lease.Token(random.IntN(4)) }
+	tenure := func() lease.Tenure { return lease.Tenure{Member: "a", Token: token()} }
+	sent := &member.Status{Shortest: 2e9}
+	for i := range member.MaxElections {
+		entry := member.Entry{
+			Election: fmt.Sprintf("%04d", i),
+			State:    member.State{Leads: token(), Promise: token(), Grant: tenure(), GrantWon: coin()},
+		}
+		if coin() {
+			entry.Request = &lease.Request{Renew: coin(), Tenure: tenure(), Sequence: random.Uint64N(3), TTL: 2e9}
+		}
+		if coin() {
+			entry.Answer = &lease.Answer{Tenure: tenure(), Sequence: random.Uint64N(3), Verdict: lease.Verdict(random.IntN(3)), Promise: token()}
+		}
+		if coin() && coin() {
+			entry.Releases = []lease.Tenure{tenure()}
+		}
+		sent.Entries = append(sent.Entries, entry)
+	}
+	data := encodeStatus(sent)
+	if plain := encode(&frame{Status: *sent}); bytes.Equal(data, plain) {
+		t.Fatal("nothing was batched")
+	}
+	got, err := decodeStatus(data, nil)
+	if err != nil || len(got.Entries) != len(sent.Entries) {
+		t.Fatalf("the entries did not all arrive: %v", err)
+	}
+	slices.SortFunc(got.Entries, func(a, b member.Entry) int { return strings.Compare(a.Election, b.Election) })
+	for i, want := range sent.Entries {
+		if !reflect.DeepEqual(got.Entries[i], want) {
+			t.Fatalf("%+v arrived as %+v", want, got.Entries[i])
+		}
+	}
+}
+
+func TestARaggedBatchIsRefused(t *testing.T) {
+	ragged := &frame{Status: member.Status{Shortest: 2e9}, Batches: []batch{{Elections: []string{"x"}, Tokens: []lease.Token{5}}}}
+	if _, err := decodeStatus(encode(ragged), nil); err == nil {
+		t.Error("a batch with no sequence for its election was taken")
+	}
 }
 
 // No frame that decodes may crash a member.
 func FuzzStatus(f *testing.F) {
 	f.Add(readFixture(f, "status-v1.hex"))
+	f.Add(readFixture(f, "batches-v1.hex"))
 	f.Fuzz(func(t *testing.T, frame []byte) {
-		status, err := decodeStatus(frame)
+		status, err := decodeStatus(frame, nil)
 		if err != nil {
 			return
 		}
