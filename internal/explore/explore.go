@@ -5,6 +5,7 @@ package explore
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -33,6 +34,9 @@ type Successors struct {
 // Add appends a copy of state and returns it, to be changed until the next Add.
 func (s *Successors) Add(state State) State {
 	start := len(s.words)
+	if start+len(state) > cap(s.words) {
+		s.words = slices.Grow(s.words, start+len(state)) // doubling leaves less garbage than append does
+	}
 	s.words = append(s.words, state...)
 	s.ends = append(s.ends, len(s.words))
 	return s.words[start:]

@@ -44,8 +44,8 @@ func (m *model) mustEnd() bool {
 		add(key.local(), s.next, needs, makes)
 	}
 	for key, next := range m.advances.All() {
-		if next != key.local {
-			add(key.local, next, nil, nil)
+		if next != key.local() {
+			add(key.local(), next, nil, nil)
 		}
 	}
 

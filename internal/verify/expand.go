@@ -2,6 +2,7 @@ package verify
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/explore"
@@ -109,6 +110,7 @@ func (x *expander) surveyNode(state explore.State, l *local, timersMayFire bool)
 		x.events = append(x.events, event{kind: eventStart, node: l.node})
 		return true
 	}
+	events := x.events
 	for _, at := range x.inbound[l.node] {
 		if state[at] == emptyQueue {
 			continue
@@ -116,12 +118,13 @@ func (x *expander) surveyNode(state explore.State, l *local, timersMayFire bool)
 		q := x.queues.Get(state[at])
 		urgent = urgent || q.due
 		for _, index := range q.ready {
-			x.events = append(x.events, event{eventDeliver, l.node, at, index})
+			events = append(events, event{eventDeliver, l.node, at, index})
 			if x.loss {
-				x.events = append(x.events, event{eventLose, l.node, at, index})
+				events = append(events, event{eventLose, l.node, at, index})
 			}
 		}
 	}
+	x.events = events
 	for index, t := range l.timers {
 		if t.left == 0 && timersMayFire {
 			urgent = true
@@ -196,7 +199,7 @@ func (x *expander) apply(state explore.State, e event) *step {
 	}
 	state[e.node] = s.next
 	for _, sent := range s.sends {
-		if !x.locals.Get(state[x.link(sent.queue).to]).stopped {
+		if !x.locals.Get(state[sent.to]).stopped {
 			state[sent.queue] = x.edits.Get(editOf(state[sent.queue], editAppend, sent.letter))
 		}
 	}
@@ -230,12 +233,14 @@ func (x *expander) remove(state explore.State, e event) {
 }
 
 func (x *expander) tick(state explore.State) {
-	ticks := x.ticksToWait(state)
-	for at, number := range state {
-		if at < x.nodes {
-			state[at] = x.advances.Get(advanceKey{number, ticks})
-		} else if number != emptyQueue {
-			state[at] = x.edits.Get(editOf(number, editAge, 0))
+	for ticks := uint64(x.ticksToWait(state)); ticks != 0; ticks &= ticks - 1 {
+		for node, number := range state[:x.nodes] {
+			state[node] = x.advances.Get(advanceOf(number, bits.TrailingZeros64(ticks)))
+		}
+	}
+	for at := x.nodes; at < len(state); at++ {
+		if state[at] != emptyQueue {
+			state[at] = x.edits.Get(editOf(state[at], editAge, 0))
 		}
 	}
 }

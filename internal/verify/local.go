@@ -84,6 +84,7 @@ type step struct {
 
 type send struct {
 	queue  int // its index in a state
+	to     int
 	letter uint32
 }
 
@@ -124,19 +125,21 @@ func (m *model) handle(key stepKey) *step {
 	return &step{next: next, sends: e.sends, ignored: ignored, stops: e.stopped, err: e.err}
 }
 
-type advanceKey struct {
-	local uint32
-	ticks election.Duration
-}
+// advanceKey is a local's number and a power of two: the ticks that pass.
+type advanceKey uint64
+
+func advanceOf(local uint32, power int) advanceKey { return advanceKey(local)<<32 | advanceKey(power) }
+
+func (k advanceKey) local() uint32 { return uint32(k >> 32) }
 
 func (m *model) computeAdvance(key advanceKey) uint32 {
-	l := *m.locals.Get(key.local)
+	l, ticks := *m.locals.Get(key.local()), election.Duration(1)<<uint32(key)
 	l.timers = slices.Clone(l.timers)
 	for i := range l.timers {
-		l.timers[i].left -= key.ticks
+		l.timers[i].left -= ticks
 	}
 	if m.clock {
-		l.now = l.now.Add(key.ticks)
+		l.now = l.now.Add(ticks)
 	}
 	return m.addLocal(l)
 }
@@ -188,10 +191,10 @@ func (e *env) Send(port election.Port, message election.Message) {
 	}
 	message, key, err := intern.Snapshot(&m.copier, message)
 	e.err = cmp.Or(e.err, err)
-	toPort := m.link(ports[port]).port
+	link := m.link(ports[port])
 	// The key names the link, so that a letter tells where it was sent and where it is received.
 	key = string(binary.AppendUvarint(nil, uint64(ports[port]))) + key
-	e.sends = append(e.sends, send{ports[port], m.letters.Add(key, letter{toPort, message, key})})
+	e.sends = append(e.sends, send{ports[port], link.to, m.letters.Add(key, letter{link.port, message, key})})
 }
 
 func (e *env) SetTimer(name election.Timer, after election.Duration) {

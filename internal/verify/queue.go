@@ -22,7 +22,7 @@ type item struct {
 const emptyQueue = 0
 
 // editKey is a queue's number, an edit and the edit's argument. It is packed
-// into one word because a map is fastest with such keys.
+// into one word, as a memo's key must be.
 type editKey uint64
 
 type edit uint64

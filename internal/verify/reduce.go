@@ -28,11 +28,7 @@ func (x *expander) persistentSet(state explore.State) []event {
 		if len(best) <= 1 {
 			break
 		}
-		// Unless it holds time still, the others could bring its timers forward.
-		if x.firsts[node] == x.firsts[node+1] || x.timed() && !x.urgent[node] {
-			continue
-		}
-		if c := &x.closure; x.close(state, node, len(best)) {
+		if c := &x.closure; x.mayBeFirst(node) && x.close(state, node, len(best)) {
 			c.chosen = c.chosen[:0]
 			for _, member := range c.members {
 				c.chosen = append(c.chosen, x.events[x.firsts[member]:x.firsts[member+1]]...)
@@ -41,6 +37,12 @@ func (x *expander) persistentSet(state explore.State) []event {
 		}
 	}
 	return best
+}
+
+// mayBeFirst reports whether a persistent set can be built around a node. Unless
+// it holds time still, the others could bring its timers forward.
+func (x *expander) mayBeFirst(node int) bool {
+	return x.firsts[node] < x.firsts[node+1] && (x.urgent[node] || !x.timed())
 }
 
 // close gathers a node and all that could give it, or one another, a new event.
@@ -60,9 +62,13 @@ func (x *expander) close(state explore.State, first, limit int) bool {
 		}
 		for _, at := range x.inbound[node] {
 			from := x.link(at).from
-			if (state[at] == emptyQueue || x.reorder) && c.marks[from] != c.mark && !x.here[from].stopped {
-				c.members, c.marks[from] = append(c.members, from), c.mark
+			if state[at] != emptyQueue && !x.reorder || c.marks[from] == c.mark || x.here[from].stopped {
+				continue
 			}
+			if from < first && x.mayBeFirst(from) {
+				return false // this set would hold that node's, which has been tried
+			}
+			c.members, c.marks[from] = append(c.members, from), c.mark
 		}
 	}
 	return true
@@ -73,24 +79,27 @@ func (x *expander) close(state explore.State, first, limit int) bool {
 // No run is lost, provided that [model.ignoredForGood] is true afterwards.
 func (x *expander) dropIgnoredAfter(state explore.State, e event, s *step) {
 	for _, at := range x.inbound[e.node] {
-		x.drain(state, at)
+		if state[at] != emptyQueue {
+			x.drain(state, e.node, at)
+		}
 	}
 	for _, sent := range s.sends {
-		x.drain(state, sent.queue)
+		if x.locals.Get(state[sent.to]).started {
+			x.drain(state, sent.to, sent.queue)
+		}
 	}
 }
 
-func (x *expander) drain(state explore.State, at int) {
+func (x *expander) drain(state explore.State, node, at int) {
 	for state[at] != emptyQueue {
-		delivery := event{kind: eventDeliver, node: x.link(at).to, queue: at}
-		ignored := func(index int) bool {
-			delivery.index = index
-			return x.stepFor(state, delivery).ignored
-		}
-		if !x.locals.Get(state[delivery.node]).started || !slices.ContainsFunc(x.queues.Get(state[at]).ready, ignored) {
+		q := x.queues.Get(state[at])
+		first := slices.IndexFunc(q.ready, func(index int) bool {
+			return x.steps.Get(stepOf(state[node], inputLetter, q.items[index].letter)).ignored
+		})
+		if first < 0 {
 			return
 		}
-		x.apply(state, delivery)
+		x.apply(state, event{eventDeliver, node, at, q.ready[first]})
 	}
 }
 

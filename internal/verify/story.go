@@ -98,7 +98,7 @@ func (t *teller) recordStep(was *local, s *step, before explore.State) {
 		t.note(trace.Event{Kind: trace.Decide, Node: is.node, Leader: is.decision})
 	}
 	for _, sent := range s.sends {
-		to, message := t.link(sent.queue).to, t.letters.Get(sent.letter).message
+		to, message := sent.to, t.letters.Get(sent.letter).message
 		t.messages.Add(election.ClassOf(message), 1)
 		t.inFlight[sent.queue] = append(t.inFlight[sent.queue], flight{sent.letter, t.recorder.Send(t.tick, is.node, to, message)})
 		t.discardIfStopped(sent.queue, t.locals.Get(before[to]))

@@ -50,7 +50,9 @@ func (f *searchFlags) search(cmd *cobra.Command, run func(context.Context, explo
 		defer cancel()
 	}
 	limits := explore.Limits{Memory: int64(f.mebibytes) << 20}
-	// Otherwise garbage could double what the search holds.
+	// Otherwise garbage could double what the search holds. Most of that has no
+	// pointers, so collecting often costs little.
+	defer debug.SetGCPercent(debug.SetGCPercent(30))
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(limits.Memory + limits.Memory/8 + 64<<20))
 	if w := cmd.ErrOrStderr(); isTerminal(w) {
 		const eraseLine = "\r\x1b[K"
