@@ -1,7 +1,6 @@
 package config
 
 import (
-	"log/slog"
 	"os"
 	"time"
 
@@ -72,7 +71,7 @@ func (c *Config) nodeFlags(flags *pflag.FlagSet) {
 
 	flags.StringVar(&c.HTTP, "http", "", "the `address` of the HTTP API (default off)")
 	choiceVar(flags, &c.LogFormat, "log-format", "the form of the log", "text", "json")
-	flags.TextVar(&c.LogLevel, "log-level", slog.LevelInfo, "the least `level` that is logged: debug, info, warn or error")
+	flags.Var((*level)(&c.LogLevel), "log-level", "the least `level` that is logged: debug, info, warn or error")
 }
 
 func (c *Config) runFlags(flags *pflag.FlagSet) {

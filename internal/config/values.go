@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"strconv"
@@ -94,6 +95,19 @@ func (i *integer) Set(text string) error {
 
 func (i *integer) String() string { return strconv.Itoa(int(*i)) }
 func (i *integer) Type() string   { return "int" }
+
+// level is a level of the log, whose zero value is info.
+type level slog.Level
+
+func (l *level) Set(text string) error {
+	if (*slog.Level)(l).UnmarshalText([]byte(text)) != nil {
+		return errors.New("choose from debug, info, warn, error")
+	}
+	return nil
+}
+
+func (l *level) String() string { return strings.ToLower(slog.Level(*l).String()) }
+func (l *level) Type() string   { return "level" }
 
 // choice is one of a few words, of which the first is the default.
 type choice struct {

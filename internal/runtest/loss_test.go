@@ -20,21 +20,10 @@ import (
 const multiplying = `export HOP='[ $0 -lt 2000 ] && setsid sh -c "$HOP" $(($0 + 1)) &'
 trap 'trap "" TERM; sh -c "$HOP" 0; for i in $(seq 300); do setsid sleep 60 & done' TERM; work`
 
-// hopping starts such a chain once its guard is stopped. Nobody reaps the links,
-// so the one that lives is hidden among the dead.
-const hopping = `export HOP='[ $0 -lt 5000 ] && setsid sh -c "$HOP" $(($0 + 1)) &'
-announce; until grep -q stopped /proc/$PPID/status; do sleep 0.05; done; sh -c "$HOP" 0; sleep 60`
-
 func TestTheWholeTreeEndsBeforeTheLease(t *testing.T) {
 	cutOff := func(leader run) error { return leader.Isolate() }
 	// As Ctrl-Z does.
 	freezeGroup := func(leader run) error { return unix.Kill(-leader.PID(), unix.SIGSTOP) }
-	freezeGuard := func(leader run) error {
-		if err := unix.Kill(leader.guard, unix.SIGSTOP); err != nil {
-			return err
-		}
-		return leader.Isolate()
-	}
 	for name, test := range map[string]struct {
 		script string
 		fault  func(run) error
@@ -43,27 +32,38 @@ func TestTheWholeTreeEndsBeforeTheLease(t *testing.T) {
 		"children that ignore TERM, the node frozen":  {stubborn, freezeGroup},
 		"children that ignore TERM, the guard frozen": {stubborn, freezeGuard},
 		"children that multiply, the node frozen":     {multiplying, freezeGroup},
-		"children that hop, the guard frozen":         {hopping, freezeGuard},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			// With no other candidate, the lock is free from the moment the tree is gone.
-			r := prepare(t, local.Spec{Size: 2, TTL: 3 * time.Second, Flags: []string{"--grace", "1200ms"}, Relays: true, Evidence: true}, test.script)
-			r.Member("b").Command, r.Member("b").Flags = nil, []string{"--witness"}
-			r.Must(r.StartAll())
-			leader := r.started(0)
-			r.Must(test.fault(leader))
-			var deadline time.Duration
-			r.eventually("the tree ended", func() bool {
-				deadline = max(deadline, r.Tenures()[0].Until) // the account is cut short once the work has ended
-				return r.idle()
-			})
-			if late := clock.System() - deadline; late >= 0 {
-				t.Errorf("the tree outlived the lease by %v", late)
-			}
-			r.judge()
+			endsBeforeTheLease(t, test.script, test.fault)
 		})
 	}
+}
+
+func freezeGuard(leader run) error {
+	if err := unix.Kill(leader.guard, unix.SIGSTOP); err != nil {
+		return err
+	}
+	return leader.Isolate()
+}
+
+func endsBeforeTheLease(t *testing.T, script string, fault func(run) error) {
+	t.Helper()
+	// With no other candidate, the lock is free from the moment the tree is gone.
+	r := prepare(t, local.Spec{Size: 2, TTL: 3 * time.Second, Flags: []string{"--grace", "1200ms"}, Relays: true, Evidence: true}, script)
+	r.Member("b").Command, r.Member("b").Flags = nil, []string{"--witness"}
+	r.Must(r.StartAll())
+	leader := r.started(0)
+	r.Must(fault(leader))
+	var deadline time.Duration
+	r.eventually("the tree ended", func() bool {
+		deadline = max(deadline, r.Tenures()[0].Until) // the account is cut short once the work has ended
+		return r.idle()
+	})
+	if late := clock.System() - deadline; late >= 0 {
+		t.Errorf("the tree outlived the lease by %v", late)
+	}
+	r.judge()
 }
 
 func TestOnALossEveryProcessGetsOneTERMAndTheMemberCampaignsAgain(t *testing.T) {

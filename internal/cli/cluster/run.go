@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -38,9 +40,13 @@ config file. A flag beats its variable, which beats the file.`,
   # On each of three hosts, one of which runs the scheduler
   hustings run --config /etc/hustings/config.yaml --on-exit restart -- my-scheduler --verbose`,
 		DisableFlagsInUseLine: true,
-		Args: func(_ *cobra.Command, args []string) error {
+		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return errors.New("no command to run: give it after the flags, as in \"hustings run --config FILE -- COMMAND\"")
+			}
+			// Or "--preempt true -- job" would run true, and exit with 0.
+			if cmd.ArgsLenAtDash() < 0 && slices.Contains(args, "--") {
+				return fmt.Errorf(`%q is not a flag, yet comes before "--": quote a value that has spaces, and write a switch as --preempt or --preempt=false`, args[0])
 			}
 			return nil
 		},
