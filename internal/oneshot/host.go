@@ -25,12 +25,11 @@ const (
 	// Tick is the unit of an asynchronous algorithm's timers.
 	Tick = 10 * time.Millisecond
 
-	silence = 2 * time.Second
+	// defaultSilence is how long a link may carry nothing before it is dialled again.
+	defaultSilence = 2 * time.Second
 	// linger is how long a node that knows the outcome stays for a neighbour that
 	// can do without it. Some limit is needed: no last word can be known to arrive.
 	linger = time.Second
-	// checkInterval is how often deadlines are looked at when nothing else happens.
-	checkInterval = 100 * time.Millisecond
 )
 
 // ErrConfig marks the errors of [Run] that mean that the node never started.
@@ -50,6 +49,9 @@ type Config struct {
 	Timeout  time.Duration
 	Logger   *slog.Logger
 	Record   bool // whether to keep Result.Steps
+	// Crowded says that all nodes share this machine, so that a silent neighbour is
+	// only a slow one. It must be the same at all nodes.
+	Crowded bool
 }
 
 // Result is one node's part in an election.
@@ -94,6 +96,7 @@ type host struct {
 	node       *node
 	mesh       *transport.Mesh
 	timeout    time.Duration
+	silence    time.Duration
 	events     chan func() // from the mesh's goroutines
 	neighbours map[string]*neighbour
 
@@ -114,7 +117,7 @@ func name(id election.ID) string { return strconv.FormatInt(int64(id), 10) }
 
 func start(ctx context.Context, config Config) (*host, error) {
 	h := &host{
-		timeout: cmp.Or(config.Timeout, DefaultTimeout), events: make(chan func(), 256),
+		timeout: cmp.Or(config.Timeout, DefaultTimeout), silence: defaultSilence, events: make(chan func(), 256),
 		neighbours: map[string]*neighbour{}, started: time.Now(),
 	}
 	p, wire, err := config.resolve()
@@ -124,6 +127,10 @@ func start(ctx context.Context, config Config) (*host, error) {
 		}
 		return nil, err
 	}
+	if config.Crowded {
+		h.silence = max(h.silence, h.timeout)
+	}
+	wire.Silence = h.silence
 	for _, id := range p.neighbours {
 		h.neighbours[name(id)] = &neighbour{id: id}
 	}
@@ -162,7 +169,7 @@ func (c Config) resolve() (p place, wire transport.Config, err error) {
 	}
 	wire = transport.Config{
 		Cluster: "elect", Name: name(c.ID), Incarnation: rand.Uint64() | 1, Peers: map[string]string{}, Sparse: true,
-		Listen: c.Listen, Listener: c.Listener, Terms: terms(c.Setup, c.Options), Silence: silence, Logger: c.Logger,
+		Listen: c.Listen, Listener: c.Listener, Terms: terms(c.Setup, c.Options), Crowded: c.Crowded, Logger: c.Logger,
 	}
 	var unknown []election.ID
 	for _, id := range append([]election.ID{c.ID}, p.neighbours...) {
@@ -176,6 +183,9 @@ func (c Config) resolve() (p place, wire transport.Config, err error) {
 	wire.Credentials, err = c.Security.Credentials()
 	return p, wire, err
 }
+
+// checkInterval is how often deadlines are looked at when nothing else happens.
+func (h *host) checkInterval() time.Duration { return min(h.silence/20, linger) }
 
 func (h *host) run(ctx context.Context) error {
 	wake := time.NewTimer(0)
@@ -207,7 +217,7 @@ func (h *host) run(ctx context.Context) error {
 		if len(h.node.timers) > 0 {
 			wake.Reset(Tick)
 		} else {
-			wake.Reset(checkInterval)
+			wake.Reset(h.checkInterval())
 		}
 	}
 }
@@ -235,7 +245,7 @@ func (h *host) receive(from *neighbour, incarnation uint64, data []byte) {
 func (h *host) watch(now time.Time) {
 	n := h.node
 	overdue := n.living == nil && now.Sub(h.started) >= h.timeout
-	if n.outcome == nil && (overdue || now.Sub(h.checked) >= checkInterval) {
+	if n.outcome == nil && (overdue || now.Sub(h.checked) >= h.checkInterval()) {
 		h.checked = now
 		if err := h.checkLinks(now); err != nil {
 			n.fail(err)
@@ -278,7 +288,7 @@ func (h *host) flush(now time.Time) {
 		c := h.node.channels[other.id]
 		// Confirmations wait for a frame to ride on, until somebody is waiting to leave.
 		urgent := h.node.outcome != nil && other.confirmed < c.received
-		for beat := now.Sub(other.lastSent) >= silence/4-checkInterval; other.up && (beat || urgent || c.due()); beat, urgent = false, false {
+		for beat := now.Sub(other.lastSent) >= h.silence/4-h.checkInterval(); other.up && (beat || urgent || c.due()); beat, urgent = false, false {
 			data, err := transport.Marshal(c.nextFrame())
 			if err != nil {
 				h.node.fail(err)

@@ -11,7 +11,10 @@ import (
 	"testing"
 
 	"github.com/hustings/hustings/algorithm"
+	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/config"
+	"github.com/hustings/hustings/internal/scenario"
+	"github.com/hustings/hustings/internal/setup"
 )
 
 func ip(t *testing.T, format string, args ...any) {
@@ -60,10 +63,21 @@ func TestEveryAlgorithmElectsAcrossNetworkNamespaces(t *testing.T) {
 		return processes
 	}
 	for _, name := range algorithm.Names() {
-		leader := "leader "
+		s, err := scenario.Resolve(setup.Spec{Algorithm: name, IDs: "1,2,3,4", Seed: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var outcome setup.Outcome
 		for _, p := range elect(name, hosts) {
-			p.expect(t, 0, leader, "")
-			leader = p.stdout.String()
+			p.expect(t, 0, "leader ", "")
+			var leader election.ID
+			if _, err := fmt.Sscanf(p.stdout.String(), "leader %d", &leader); err != nil {
+				t.Fatal(err)
+			}
+			outcome.Decisions = append(outcome.Decisions, leader)
+		}
+		if violations := s.Judge(outcome); violations != nil {
+			t.Errorf("%s: %v", name, violations)
 		}
 	}
 	for _, p := range elect("bully", hosts[:3], "--timeout=3s") {

@@ -64,15 +64,28 @@ func converse(t *testing.T, seed uint64, nodes []*node, beforeStep func(*node)) 
 	}
 }
 
+// setups returns elections on the algorithm's own kind of network, and on any
+// other that it can use. Each one's index is its seed.
+func setups(t *testing.T, name string) (all []*setup.Setup) {
+	for seed := range uint64(12) {
+		all = append(all, resolve(t, setup.Spec{Algorithm: name, IDs: "random", Seed: seed}, 3+int(seed%4)))
+	}
+	for _, topology := range []string{"ring:1", "complete:1", "complete:2", "ring:5", "biring:5", "line:5", "star:5", "grid:2x3", "hypercube:3", "complete:4"} {
+		if s, err := scenario.Resolve(setup.Spec{Algorithm: name, Topology: topology, IDs: "random", Seed: uint64(len(all))}); err == nil {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
 func TestEveryAlgorithmElectsOverHostileLinks(t *testing.T) {
 	for _, name := range algorithm.Names() {
-		for seed := range uint64(12) {
-			s := resolve(t, setup.Spec{Algorithm: name, IDs: "random", Seed: seed}, 3+int(seed%4))
+		for seed, s := range setups(t, name) {
 			var nodes []*node
 			for _, id := range s.IDs {
 				nodes = append(nodes, nodeAt(s, id))
 			}
-			converse(t, seed, nodes, func(n *node) { n.muster(n.neighbours, false) })
+			converse(t, uint64(seed), nodes, func(n *node) { n.muster(n.neighbours, false) })
 			var outcome setup.Outcome
 			var inFlight int64
 			for _, n := range nodes {
@@ -196,10 +209,10 @@ func TestAFrameFitsTheTransport(t *testing.T) {
 // FuzzNode gives a node whatever a neighbour might send. It must not panic, nor
 // accept a leader that it has not decided on.
 func FuzzNode(f *testing.F) {
-	var setups []*setup.Setup
+	var targets []*setup.Setup
 	for i, a := range algorithm.All() {
 		s := resolve(f, setup.Spec{Algorithm: a.Name}, 3)
-		setups = append(setups, s)
+		targets = append(targets, s)
 		sender := nodeAt(s, 1)
 		sender.muster(sender.neighbours, false)
 		data, _ := transport.Marshal(sender.channels[sender.neighbours[0]].nextFrame())
@@ -210,7 +223,7 @@ func FuzzNode(f *testing.F) {
 		if transport.Unmarshal(data, &received) != nil {
 			return
 		}
-		n := nodeAt(setups[int(choice)%len(setups)], 2)
+		n := nodeAt(targets[int(choice)%len(targets)], 2)
 		n.receive(n.neighbours[0], received)
 		if n.outcome != nil && n.outcome.Problem == "" && (n.outcome.Leader != n.observer.decision || n.outcome.Leader == election.None) {
 			t.Errorf("outcome %+v after deciding on %d", n.outcome, n.observer.decision)

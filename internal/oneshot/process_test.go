@@ -7,7 +7,9 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/hustings/hustings/internal/local"
 	"github.com/hustings/hustings/internal/testcluster"
 )
 
@@ -37,25 +39,25 @@ func (p *process) expect(t *testing.T, code int, stdout, stderr string) {
 	}
 }
 
-// freePeers returns a --peers flag on ports that were free a moment ago.
-func freePeers(t *testing.T, ids ...int) string {
-	var peers []string
-	for _, id := range ids {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
+func awaitPort(t *testing.T, address string) {
+	again := time.Tick(10 * time.Millisecond)
+	for deadline := time.Now().Add(testcluster.Patience); time.Now().Before(deadline); <-again {
+		if conn, err := net.Dial("tcp", address); err == nil {
+			_ = conn.Close()
+			return
 		}
-		defer listener.Close()
-		peers = append(peers, fmt.Sprintf("%d=%v", id, listener.Addr()))
 	}
-	return "--peers=" + strings.Join(peers, ",")
+	t.Fatalf("nobody opened %s", address)
 }
 
-func TestEachNodePrintsTheLeaderAndExits(t *testing.T) {
+func TestNodesStartInAnyOrderAndEachPrintsTheLeader(t *testing.T) {
 	t.Parallel()
-	peers := freePeers(t, 10, 20, 30)
+	at := testcluster.New(t, local.Spec{Size: 3}).Peers() // for its reserved ports
+	peers := fmt.Sprintf("--peers=10=%s,20=%s,30=%s", at["a"], at["b"], at["c"])
 	first := startProcess(t, os.Args[0], "elect", "hs", peers, "--id=30")
+	awaitPort(t, at["c"])
 	second := startProcess(t, os.Args[0], "elect", "hs", peers, "--id=10")
+	awaitPort(t, at["a"])
 	startProcess(t, os.Args[0], "elect", "hs", peers, "--id=20", "--json").expect(t, 0, `{"ok":true,"id":20,"leader":30,"absent":[],`, "")
 	first.expect(t, 0, "leader 30\n", "")
 	second.expect(t, 0, "leader 30\n", "")

@@ -121,7 +121,7 @@ func (m *Mesh) accept(v *visitor) {
 
 // greet runs TLS, and reads the dialler's hello.
 func (m *Mesh) greet(v *visitor) (*tls.Conn, hello, error) {
-	_ = v.SetDeadline(time.Now().Add(handshakeTimeout)) // if it fails, so does the read
+	_ = v.SetDeadline(time.Now().Add(m.config.handshakeLimit())) // if it fails, so does the read
 	conn := tls.Server(v, &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
 		v.enter(&m.handshaking)
 		return m.tlsConfig(), nil

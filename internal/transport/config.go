@@ -28,6 +28,10 @@ type Config struct {
 	// Sparse says that Peers holds only this member and its neighbours in a
 	// graph. Lists are then not compared, and nobody else is admitted.
 	Sparse bool
+	// Crowded says that all members share one machine, where a slow handshake
+	// means a busy processor, and more dials would only make it busier. Of each
+	// pair only the lesser name dials, one dial at a time, which may take Silence.
+	Crowded bool
 	// Listen is the address to bind. The default is this member's port, on
 	// loopback if every peer is written so, and otherwise on all interfaces.
 	Listen string
@@ -121,6 +125,13 @@ func (c *Config) listenAddress() string {
 		}
 	}
 	return own
+}
+
+func (c *Config) handshakeLimit() time.Duration {
+	if c.Crowded {
+		return max(handshakeTimeout, c.Silence)
+	}
+	return handshakeTimeout
 }
 
 func (c *Config) hello() hello {

@@ -83,6 +83,9 @@ func (m *Mesh) connect(p *peer, next *time.Timer, hurryUntil time.Time) {
 				next.Reset(0)
 				return
 			}
+			if m.config.Crowded && len(running) > 0 {
+				continue
+			}
 			if len(running) == maxAttempts {
 				running[1].cancel()
 				running = slices.Delete(running, 1, 2)
@@ -103,7 +106,7 @@ func (m *Mesh) connect(p *peer, next *time.Timer, hurryUntil time.Time) {
 }
 
 func (m *Mesh) startAttempt(ctx context.Context, p *peer, finished chan<- *attempt) *attempt {
-	limited, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	limited, cancel := context.WithTimeout(ctx, m.config.handshakeLimit())
 	a := &attempt{cancel: cancel}
 	m.goroutines.Go(func() {
 		defer cancel()
@@ -143,7 +146,7 @@ func (m *Mesh) dial(ctx context.Context, p *peer) (*tls.Conn, hello, error) {
 
 // confirm ends the handshake of a successful attempt, and opens the link.
 func (m *Mesh) confirm(p *peer, a *attempt) error {
-	_ = a.conn.SetDeadline(time.Now().Add(handshakeTimeout)) // if it fails, so does the write
+	_ = a.conn.SetDeadline(time.Now().Add(m.config.handshakeLimit())) // if it fails, so does the write
 	if _, refusal := m.admit(a.conn, a.theirs); refusal != nil {
 		sendRefusal(a.conn, refusal)
 		hangUp(a.conn)

@@ -79,7 +79,9 @@ func Start(config Config) (*Mesh, error) {
 		}
 	}
 	for _, p := range slices.Collect(maps.Values(m.peers)) {
-		m.goroutines.Go(func() { m.keepLinked(p) })
+		if !config.Crowded || config.Name < p.name {
+			m.goroutines.Go(func() { m.keepLinked(p) })
+		}
 	}
 	m.goroutines.Go(m.acceptAll)
 	return m, nil

@@ -167,3 +167,21 @@ func TestARefusedMessageDropsTheLinkWithoutFloodingTheLog(t *testing.T) {
 		}
 	})
 }
+
+func TestOnACrowdedMachineASlowHandshakeCausesNoSecondDial(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := &network{latency: handshakeTimeout / 2}
+		crowded := func(name string) *member {
+			config := n.config(t, name, name+":1")
+			config.Crowded, config.Silence = true, patience
+			return start(t, config)
+		}
+		b, a := crowded("b"), crowded("a")
+		time.Sleep(4 * handshakeTimeout)
+		n.set(func() {
+			if n.dials != 1 || !a.link("b").Up || !b.link("a").Up {
+				t.Errorf("after %d dials: %+v and %+v", n.dials, a.link("b"), b.link("a"))
+			}
+		})
+	})
+}

@@ -26,6 +26,7 @@ type orders struct {
 	Secret   []byte
 	Timeout  time.Duration
 	Record   bool
+	Crowded  bool
 }
 
 type answer struct {
@@ -94,7 +95,7 @@ func Serve(ctx context.Context, input io.Reader, output io.Writer) error {
 	var a answer
 	a.Result, err = oneshot.Run(ctx, oneshot.Config{
 		Setup: s, ID: o.ID, Peers: o.Peers, Listener: listener,
-		Security: transport.Security{Secret: o.Secret}, Timeout: o.Timeout, Record: o.Record,
+		Security: transport.Security{Secret: o.Secret}, Timeout: o.Timeout, Record: o.Record, Crowded: o.Crowded,
 	})
 	if err != nil {
 		a.Problem = err.Error()

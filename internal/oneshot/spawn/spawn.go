@@ -37,7 +37,8 @@ type Config struct {
 	Command []string     // runs [Serve]
 	Timeout time.Duration
 	Trace   trace.Sink // may be nil
-	// Route, if set, maps a node's address to the one that its neighbours dial.
+	// Route, if set, maps a node's address to the one that its neighbours dial. The
+	// nodes then treat their links as they would a real network's.
 	Route func(address string) string
 }
 
@@ -100,6 +101,7 @@ func elect(ctx context.Context, config Config) ([]oneshot.Result, error) {
 	common := orders{
 		Election: describe(config.Spec, config.Setup), Peers: map[election.ID]string{},
 		Secret: []byte(rand.Text()), Timeout: config.Timeout, Record: config.Trace != nil,
+		Crowded: config.Route == nil,
 	}
 	for _, c := range children {
 		var address string
@@ -136,6 +138,8 @@ type child struct {
 func startChild(ctx context.Context, id election.ID, arguments []string) (*child, error) {
 	c := &child{id: id, command: exec.CommandContext(ctx, arguments[0], arguments[1:]...)}
 	c.command.Stderr = &c.complaints
+	// The processes outnumber the processors, so threads would only spin.
+	c.command.Env = append(c.command.Environ(), "GOMAXPROCS=1")
 	input, inputErr := c.command.StdinPipe()
 	output, outputErr := c.command.StdoutPipe()
 	if err := errors.Join(inputErr, outputErr); err != nil {

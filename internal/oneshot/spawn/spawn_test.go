@@ -31,13 +31,17 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// racy are the algorithms whose count of messages depends on the schedule. Those
-// with timeouts are not among them, as they run in lock step.
-var racy = []string{"chang-roberts", "ghs", "extinction", "kkm"}
+// racy reports whether the count of messages depends on the schedule: on which of
+// two fragments, waves or tokens gets somewhere first. That of an algorithm with
+// timeouts does not, as it runs in lock step.
+func racy(s *setup.Setup) bool {
+	name := s.Algorithm.Name
+	return name == "ghs" || (name == "extinction" || name == "kkm") && len(s.Initiators) > 1
+}
 
 // electAsSimulated holds a real election, and compares it with the simulator's.
-func electAsSimulated(t *testing.T, name string, route func(string) string) {
-	spec := setup.Spec{Algorithm: name, IDs: "3,1,4,2", Seed: 1}
+func electAsSimulated(t *testing.T, spec setup.Spec, route func(string) string) {
+	spec.IDs, spec.Seed = "3,1,4,2", 1
 	s := must(scenario.Resolve(spec))
 	spec.Topology = s.Graph.Name()
 	var file bytes.Buffer
@@ -49,7 +53,7 @@ func electAsSimulated(t *testing.T, name string, route func(string) string) {
 		t.Fatalf("%+v, %v", got, err)
 	}
 	want := must(simulate.Run(t.Context(), s, must(scenario.SimOptions(spec))))
-	if !slices.Contains(racy, name) && got.Messages != want.Messages {
+	if !racy(s) && got.Messages != want.Messages {
 		t.Errorf("it sent %+v, and the simulator %+v", got.Messages, want.Messages)
 	}
 	if s.Algorithm.Model.SpanningTree && !slices.Equal(got.Tree, want.Tree) {
@@ -57,7 +61,7 @@ func electAsSimulated(t *testing.T, name string, route func(string) string) {
 	}
 
 	var merged trace.Trace
-	if err := trace.Read(name, &file, &merged); err != nil { // which refuses a delivery before its send
+	if err := trace.Read(spec.Algorithm, &file, &merged); err != nil { // which refuses a delivery before its send
 		t.Fatal(err)
 	}
 	counts := map[trace.Kind]int64{}
@@ -76,7 +80,16 @@ func TestEveryAlgorithmElectsAmongRealProcesses(t *testing.T) {
 	for _, name := range algorithm.Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			electAsSimulated(t, name, nil)
+			electAsSimulated(t, setup.Spec{Algorithm: name}, nil)
+		})
+	}
+}
+
+func TestOneInitiatorWakesTheRest(t *testing.T) {
+	for _, name := range []string{"extinction", "kkm", "bully"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			electAsSimulated(t, setup.Spec{Algorithm: name, Initiators: "2"}, nil)
 		})
 	}
 }
@@ -86,7 +99,7 @@ func TestEveryAlgorithmElectsThroughRelaysThatCutConnections(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var cuts atomic.Int64
-			electAsSimulated(t, name, func(address string) string { return relay(t, address, &cuts) })
+			electAsSimulated(t, setup.Spec{Algorithm: name}, func(address string) string { return relay(t, address, &cuts) })
 			if cuts.Load() == 0 {
 				t.Error("no connection was cut")
 			}
@@ -169,6 +182,7 @@ func BenchmarkGHSOn100Nodes(b *testing.B) {
 				}
 				cpu += (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
 			}
+			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/election")
 			b.ReportMetric(cpu/float64(b.N), "cpu-s/election")
 		})
