@@ -115,8 +115,8 @@ func (g *Graph) Link(node int, port election.Port) (int, election.Port) {
 	return int(end.node), election.Port(end.port)
 }
 
-// LinkIndex gives each link its own number, from 0 to below [Graph.Links].
-func (g *Graph) LinkIndex(node int, port election.Port) int {
+// linkIndex gives each link its own number, from 0 to below [Graph.Links].
+func (g *Graph) linkIndex(node int, port election.Port) int {
 	if g.implicit() {
 		return node*(g.nodes-1) + int(port)
 	}
@@ -131,7 +131,7 @@ func (g *Graph) Cost(node int, port election.Port) float64 {
 	if g.costs == nil {
 		return 1
 	}
-	return g.costs[g.LinkIndex(node, port)]
+	return g.costs[g.linkIndex(node, port)]
 }
 
 // AllEdges yields each edge once. An undirected one has From below To.

@@ -70,7 +70,7 @@ func checkPorts(t testing.TB, g *Graph) {
 		previous := -1
 		for port := range election.Port(g.OutDegree(node)) {
 			to, toPort := g.Link(node, port)
-			if arrival := [2]int{to, int(toPort)}; arrivals[arrival] || int(toPort) >= g.InDegree(to) || g.LinkIndex(node, port) != links {
+			if arrival := [2]int{to, int(toPort)}; arrivals[arrival] || int(toPort) >= g.InDegree(to) || g.linkIndex(node, port) != links {
 				t.Fatalf("%s: link %d, from node %d port %d, arrives at %v", g.Name(), links, node, port, arrival)
 			}
 			arrivals[[2]int{to, int(toPort)}] = true

@@ -16,17 +16,20 @@ import (
 // Main runs the command that the program's arguments name and returns its exit code.
 // The arbiters are those that --arbiter may name.
 func Main(arbiters ...backend.Backend) int {
-	err := newRoot(append(backend.Set{backend.Quorum{}}, arbiters...)).Execute()
+	err := Root(arbiters...).Execute()
 	if err != nil && err.Error() != "" {
 		fmt.Fprintln(os.Stderr, "hustings:", err)
 	}
 	return exit.Code(err)
 }
 
-func newRoot(backends backend.Set) *cobra.Command {
+// Root returns the tree of commands.
+func Root(arbiters ...backend.Backend) *cobra.Command {
+	backends := append(backend.Set{backend.Quorum{}}, arbiters...)
 	root := &cobra.Command{
 		Use:           "hustings",
 		Short:         "Leader election: an algorithm nominates, a quorum lease ratifies",
+		Version:       thisBuild().String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -48,6 +51,8 @@ func newRoot(backends backend.Set) *cobra.Command {
 		lab.Compare(),
 		lab.Check(),
 	)
+	root.AddCommand(versionCommand())
+	root.SetVersionTemplate("hustings {{.Version}}\n")
 	return root
 }
 

@@ -1,0 +1,71 @@
+# Run it through scripts/release.
+version: 2
+project_name: hustings
+
+before:
+  hooks:
+    - rm -rf .cache/manual
+    - go run ./internal/release/manual .cache/manual
+    - gzip -9nr .cache/manual/man
+
+builds:
+  - &build
+    id: hustings
+    binary: hustings
+    main: ./cmd/hustings
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64]
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags:
+      - -s -w
+      - -X github.com/hustings/hustings/internal/cli.version=v{{ .Version }}
+      - -X github.com/hustings/hustings/internal/cli.commit={{ .FullCommit }}
+    mod_timestamp: "{{ .CommitTimestamp }}"
+  - <<: *build
+    id: hustings-fleet
+    binary: hustings-fleet
+    dir: arbiter
+    main: ./cmd/hustings-fleet
+
+archives:
+  - id: hustings
+    ids: [hustings]
+    files:
+      - README.md
+      - docs/*
+      - packaging/*
+      - { src: .cache/manual/man, dst: man }
+      - { src: .cache/manual/completions, dst: completions }
+  - id: hustings-fleet
+    ids: [hustings-fleet]
+    name_template: hustings-fleet_{{ .Version }}_{{ .Os }}_{{ .Arch }}
+    files:
+      - docs/arbiters.md
+      - { src: arbiter/deploy, dst: deploy }
+
+# The package has no scripts: it starts and restarts nothing, because a cluster is
+# upgraded one member at a time.
+nfpms:
+  - ids: [hustings]
+    formats: [deb]
+    section: admin
+    homepage: https://github.com/hustings/hustings
+    maintainer: Hustings maintainers <maintainers@users.noreply.hustings.example>
+    description: |-
+      leader election: one active copy of any program, with no coordinator
+      Runs a command on one host of a small cluster at a time, under a quorum
+      lease. It also simulates, checks and draws the classic election algorithms.
+    contents:
+      - { src: packaging/hustings.service, dst: /lib/systemd/system/hustings.service }
+      - { src: packaging/hustings.yaml, dst: /etc/hustings/config.yaml, type: config|noreplace }
+      - { src: .cache/manual/man/*, dst: /usr/share/man/man1 }
+      - { src: .cache/manual/completions/hustings.bash, dst: /usr/share/bash-completion/completions/hustings }
+      - { src: .cache/manual/completions/_hustings, dst: /usr/share/zsh/vendor-completions/_hustings }
+      - { src: .cache/manual/completions/hustings.fish, dst: /usr/share/fish/vendor_completions.d/hustings.fish }
+      - { src: README.md, dst: /usr/share/doc/hustings/README.md }
+      - { src: docs/*, dst: /usr/share/doc/hustings/docs }
+
+checksum:
+  name_template: checksums.txt
+changelog:
+  disable: true
