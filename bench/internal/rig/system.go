@@ -1,0 +1,84 @@
+//go:build linux
+
+package rig
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"time"
+
+	"github.com/hustings/hustings/bench/internal/candidate"
+	"github.com/hustings/hustings/internal/config"
+	"github.com/hustings/hustings/internal/lead"
+)
+
+// System is a way to elect a leader, by its name in the tables.
+type System string
+
+// The systems.
+const (
+	Hustings       System = "Hustings"
+	HustingsNoDisk System = "Hustings, no data directory"
+	HustingsRun    System = "`hustings run`"
+	Raft           System = "hashicorp/raft"
+	Etcd           System = "etcd election"
+	Memberlist     System = "memberlist"
+)
+
+// Entrant is a system, set up in one way.
+type Entrant struct {
+	System  System
+	Timeout time.Duration // zero for its defaults
+	Nodes   int
+}
+
+// Period is the entrant's timeout, which for memberlist is that of a suspicion.
+// It paces a trial, and is never passed to a member.
+func (e Entrant) Period() time.Duration {
+	defaults := map[System]time.Duration{Raft: time.Second, Etcd: time.Minute, Memberlist: 4 * time.Second}
+	return cmp.Or(e.Timeout, defaults[e.System], lead.DefaultTTL)
+}
+
+// cycle is the time over which a fault must be spread to strike every phase alike.
+func (e Entrant) cycle() time.Duration {
+	switch e.System {
+	case Raft: // a follower's timer runs for up to two timeouts
+		return 2 * e.Period()
+	case Etcd: // a keep-alive every third of the TTL, on a tick of half a second
+		return max(e.Period()/3, 500*time.Millisecond)
+	case Memberlist: // a round of probes
+		return e.Period() / 4 * time.Duration(e.Nodes-1)
+	default: // a renewal
+		return e.Period() / 10
+	}
+}
+
+// Load is roughly how busy an idle cluster is, where the quietest is 1.
+func (e Entrant) Load() int64 {
+	load := max(1, int64(time.Duration(e.Nodes)*700*time.Millisecond/e.Period()))
+	if e.System == Etcd || e.System == Memberlist {
+		return (load + 1) / 2
+	}
+	return load
+}
+
+// guarded is the command under "hustings run". It leads for as long as it lives.
+const guarded = "echo " + candidate.Elected + "; while read -r question number; do echo " + candidate.Yes + " $number; done"
+
+// command returns the command line of one member.
+func (r *Rig) command(system System, s candidate.Settings) ([]string, error) {
+	switch system {
+	case HustingsRun:
+		peers := config.Peers(s.Peers)
+		return []string{
+			filepath.Join(r.programs, "cli"), "run", "--name", s.Name, "--peers", peers.String(),
+			"--secret-file", r.secretFile, "--data-dir", s.Dir, "--", "sh", "-c", guarded,
+		}, nil
+	case HustingsNoDisk:
+		s.Dir = ""
+	}
+	programs := map[System]string{Hustings: "hustings", HustingsNoDisk: "hustings", Raft: "raft", Etcd: "etcd", Memberlist: "memberlist"}
+	settings, err := json.Marshal(s)
+	return []string{filepath.Join(r.programs, programs[system]), string(settings)}, err
+}

@@ -1,0 +1,171 @@
+//go:build linux
+
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hustings/hustings/bench/internal/report"
+	"github.com/hustings/hustings/bench/internal/rig"
+	"github.com/hustings/hustings/internal/config"
+)
+
+// section is a part of the page that is measured, kept and refreshed as one.
+type section struct {
+	name      string
+	onRequest bool // it is not in a plain run
+
+	// Either it compares systems,
+	compare    comparison
+	sideBySide bool // beside its neighbours that are too
+	// or it gathers Go benchmarks.
+	benchmarks  []benchmark
+	mostlyWaits bool // so they can all run at once
+
+	tables  func([]report.Row) string // by default, [report.Benchmarks]
+	targets func(figures) []report.Target
+}
+
+var sections = []section{
+	{
+		name: "lost", sideBySide: true, compare: failOver(atEveryTimeout, 30, rig.Strike{Fault: rig.Lose}),
+		tables: systems(times), targets: lostTargets,
+	},
+	{
+		name: "freeze", sideBySide: true, compare: failOver(atEveryTimeout, 10, rig.Strike{Fault: rig.Freeze}),
+		tables: systems(times, twoLeaders...), targets: exclusionTarget("a freeze"),
+	},
+	{
+		name: "cut", sideBySide: true, compare: failOver(atEveryTimeout, 10, rig.Strike{Fault: rig.Cut}),
+		tables: systems(times, twoLeaders...), targets: exclusionTarget("a cut"),
+	},
+	{
+		name: "kill", sideBySide: true, compare: failOver(atEveryTimeout, 10, rig.Strike{Fault: rig.Kill}),
+		tables: systems(times),
+	},
+	{
+		name:    "run",
+		compare: failOver([]rig.Entrant{{System: rig.HustingsRun}, {System: rig.Raft}}, 20, rig.Strike{Fault: rig.Kill, Calm: true}),
+		tables:  systems(times, twoLeaders[0]), targets: runTargets,
+	},
+	{
+		name:    "handover",
+		compare: failOver(slices.Insert(slices.Clone(atDefaults), 1, rig.Entrant{System: rig.HustingsNoDisk}), 20, rig.Strike{Fault: rig.Handover, Calm: true}),
+		tables:  systems(times, twoLeaders[0]), targets: handoverTargets,
+	},
+	{name: "start", compare: coldStart, tables: systems(times)},
+	{
+		name: "idle", compare: idle, targets: idleTargets,
+		tables: systems([]report.Column{report.Median("kB/s", traffic), report.Median("% of a core", processor), report.Worst("MiB", memory)}),
+	},
+	{
+		name: "saturation", onRequest: true, compare: saturation, targets: saturationTargets,
+		tables: systems([]report.Column{report.Worst("changes of leader", changes)}, report.Worst("Minutes", minutes), report.Median("Cores busy, %", busy)),
+	},
+	{
+		name: "elections", targets: electionsTargets,
+		benchmarks: []benchmark{{dir: "internal/clusterbench", pattern: "ManyElections", trials: 3}},
+	},
+	{
+		name: "node", mostlyWaits: true, targets: nodeTargets,
+		benchmarks: []benchmark{
+			{dir: "internal/clusterbench", pattern: "Failover", trials: 10},
+			{dir: "internal/clusterbench", pattern: "Resignation|Start|Idle", trials: 10},
+		},
+	},
+	{
+		name: "guard", targets: guardTargets,
+		benchmarks: []benchmark{{dir: "internal/runtest", pattern: ".", length: "1x"}},
+	},
+	{
+		name: "nominators", mostlyWaits: true, tables: nominators, targets: nominatorTargets,
+		benchmarks: []benchmark{
+			{dir: "internal/clusterbench", pattern: "Nominator", trials: 10},
+			{dir: "internal/member", pattern: "Nominators", length: "100x"},
+		},
+	},
+	{
+		name: "arbiters", mostlyWaits: true, targets: arbiterTargets,
+		benchmarks: []benchmark{
+			{dir: "arbiter/internal/conformance", tags: "servers", pattern: "Arbiters/etcd", trials: 5},
+			{dir: "arbiter/internal/conformance", tags: "servers", pattern: "Arbiters/kubernetes/(Crash|Handover)", trials: 5},
+			{dir: "arbiter/internal/conformance", tags: "servers", pattern: "Arbiters/kubernetes/CutOff", trials: 5},
+		},
+	},
+	{
+		name: "simulator", targets: simulatorTargets,
+		benchmarks: []benchmark{{dir: "sim", pattern: "ChangRoberts", trials: 3}, {dir: "sim", pattern: "Large", length: "1x"}},
+	},
+	{
+		name: "checker", targets: checkerTargets,
+		benchmarks: []benchmark{{dir: "internal/leasecheck", pattern: "DefaultBounds", length: "1x"}},
+	},
+	{
+		name: "elect", targets: electTargets,
+		benchmarks: []benchmark{{dir: "internal/oneshot/spawn", pattern: "GHSOn100Nodes", trials: 3}},
+	},
+	{
+		name: "parts", targets: partsTargets,
+		benchmarks: []benchmark{
+			{dir: ".", pattern: "Check", length: "500ms"},
+			{dir: "internal/store", pattern: ".", length: "500ms"},
+			{dir: "topology", pattern: ".", length: "1x"},
+		},
+	},
+}
+
+func (s section) render(result report.Result) string {
+	text := "Not measured.\n"
+	switch {
+	case len(result.Rows) == 0:
+	case s.tables == nil:
+		text = report.Benchmarks(result.Rows)
+	default:
+		text = s.tables(result.Rows)
+	}
+	if s.compare == nil && len(result.Failures) > 0 { // a comparison shows them row by row
+		text += "\n**A benchmark of this section failed.**\n"
+	}
+	return text
+}
+
+func (s section) judge(result report.Result) []report.Target {
+	if s.targets == nil {
+		return nil
+	}
+	return s.targets(result.Rows)
+}
+
+var (
+	times      = []report.Column{report.Median("median ms", took), report.Worst("worst", took)}
+	twoLeaders = []report.Column{
+		report.Count("Two leaders", claimed), report.Worst("Longest, ms", lasted), report.Count("When verified", verified),
+	}
+)
+
+func systems(bySize []report.Column, pooled ...report.Column) func([]report.Row) string {
+	return func(rows []report.Row) string { return report.Systems(rows, bySize, pooled).String() }
+}
+
+// nominators puts the count of messages from the simulator beside the times of real processes.
+func nominators(rows []report.Row) string {
+	table := report.Table{Head: []string{"Nominator", "Messages", "Trials", "Median, TTLs", "Worst", "Fallbacks"}, Labels: 1}
+	f := figures(rows)
+	for _, r := range rows {
+		name, timed := strings.CutPrefix(r.Name, "Nominator/")
+		if !timed {
+			continue
+		}
+		messages := report.Number(f.of("Nominators/"+name, "messages/failover"))
+		if name == config.NextInLine {
+			messages = "none of its own"
+		}
+		cells := []string{"`" + name + "`", messages, report.Number(float64(r.Trials))}
+		for _, unit := range []string{"median-TTL", "worst-TTL", "fallbacks"} {
+			cells = append(cells, report.Number(f.of(r.Name, unit)))
+		}
+		table.Rows = append(table.Rows, cells)
+	}
+	return table.String()
+}
