@@ -151,7 +151,8 @@ type worker struct {
 	state    State
 
 	next   Successors
-	counts []int     // how many successors each state of the input has
+	counts []int // how many successors each state of the input has
+	recent recent
 	probes [][]probe // by the worker that will look them up
 	isNew  []bool    // by successor
 	bad    bool      // the state after those in counts is bad
@@ -186,6 +187,9 @@ func (w *worker) expand(workers int) {
 			w.counts = append(w.counts, w.next.Len()-first)
 			for i := first; i < w.next.Len(); i++ {
 				hash := fingerprint(w.next.At(i))
+				if w.recent.repeats(hash) {
+					continue
+				}
 				owner := hash % shardCount * uint64(workers) / shardCount
 				w.probes[owner] = append(w.probes[owner], probe{hash: hash, successor: int32(i)})
 			}
@@ -211,6 +215,7 @@ func (w *worker) lookUp(set *visited, workers []*worker, self int) {
 
 func (w *worker) keepNew(pieceSize int) {
 	w.isNew = slices.Grow(w.isNew[:0], w.next.Len())[:w.next.Len()]
+	clear(w.isNew)
 	for _, probes := range w.probes {
 		for _, p := range probes {
 			w.isNew[p.successor] = p.isNew

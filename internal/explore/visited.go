@@ -86,3 +86,16 @@ func (s *shard) touch(hash uint64) uint64 {
 	}
 	return s.slots[s.home(hash)]
 }
+
+// recent is a few of the fingerprints that one worker has lately sent to be looked
+// up. Neighbours in a level share most of their successors, and this fits in the
+// processor's cache, so it spares the visited set most of its lookups.
+type recent [1 << 12]uint64
+
+// repeats remembers hash, and says whether it is known to have come before.
+func (r *recent) repeats(hash uint64) bool {
+	slot := &r[hash%uint64(len(r))]
+	before := *slot
+	*slot = hash
+	return before == hash
+}
