@@ -4,11 +4,9 @@ package main
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hustings/hustings/bench/internal/report"
 	"github.com/hustings/hustings/bench/internal/rig"
-	"github.com/hustings/hustings/internal/config"
 )
 
 // section is a part of the page that is measured, kept and refreshed as one.
@@ -98,8 +96,11 @@ var sections = []section{
 		benchmarks: []benchmark{{dir: "sim", pattern: "ChangRoberts", trials: 3}, {dir: "sim", pattern: "Large", length: "1x"}},
 	},
 	{
-		name: "checker", targets: checkerTargets,
-		benchmarks: []benchmark{{dir: "internal/leasecheck", pattern: "DefaultBounds", length: "1x"}},
+		name: "checker", tables: checkers, targets: checkerTargets,
+		benchmarks: []benchmark{
+			{dir: "bench/spin", pattern: ".", length: "1x"},
+			{dir: "internal/leasecheck", pattern: "DefaultBounds", length: "1x"},
+		},
 	},
 	{
 		name: "elect", targets: electTargets,
@@ -135,37 +136,4 @@ func (s section) judge(result report.Result) []report.Target {
 		return nil
 	}
 	return s.targets(result.Rows)
-}
-
-var (
-	times      = []report.Column{report.Median("median ms", took), report.Worst("worst", took)}
-	twoLeaders = []report.Column{
-		report.Count("Two leaders", claimed), report.Worst("Longest, ms", lasted), report.Count("When verified", verified),
-	}
-)
-
-func systems(bySize []report.Column, pooled ...report.Column) func([]report.Row) string {
-	return func(rows []report.Row) string { return report.Systems(rows, bySize, pooled).String() }
-}
-
-// nominators puts the count of messages from the simulator beside the times of real processes.
-func nominators(rows []report.Row) string {
-	table := report.Table{Head: []string{"Nominator", "Messages", "Trials", "Median, TTLs", "Worst", "Fallbacks"}, Labels: 1}
-	f := figures(rows)
-	for _, r := range rows {
-		name, timed := strings.CutPrefix(r.Name, "Nominator/")
-		if !timed {
-			continue
-		}
-		messages := report.Number(f.of("Nominators/"+name, "messages/failover"))
-		if name == config.NextInLine {
-			messages = "none of its own"
-		}
-		cells := []string{"`" + name + "`", messages, report.Number(float64(r.Trials))}
-		for _, unit := range []string{"median-TTL", "worst-TTL", "fallbacks"} {
-			cells = append(cells, report.Number(f.of(r.Name, unit)))
-		}
-		table.Rows = append(table.Rows, cells)
-	}
-	return table.String()
 }

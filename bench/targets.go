@@ -154,15 +154,25 @@ func arbiterTargets(f figures) []report.Target {
 }
 
 func simulatorTargets(f figures) []report.Target {
+	growth := func(small string) float64 { return f.of(small+"0", "cpu-ns/message") / f.of(small, "cpu-ns/message") }
+	worst := max(growth("Large/hs/biring:100000"), growth("Large/dkr/ring:100000"), growth("Large/ghs/random:10000"))
 	return []report.Target{
 		atMost("Simulator: processor time over that of goroutines and channels", f.of("ChangRoberts", "cpu-ratio"), 0.5),
 		atMost("Simulator: seconds for the slowest large run", f.of("Large", "ms/op")/1000, 60),
 		atMost("Simulator: MiB for the largest", f.of("Large", "peak-MiB"), 2048),
+		atMost("Simulator: time for a message with ten times the nodes, the worst ratio", worst, 1),
 	}
 }
 
 func checkerTargets(f figures) []report.Target {
-	return []report.Target{below("`check lease`: seconds", f.of("DefaultBounds", "ms/op")/1000, 40)}
+	const extinction = "ExtinctionOn4/whole-states"
+	return []report.Target{
+		{What: "Checker, extinction on 4: states a second over SPIN's", Measured: f.of(extinction, "states/s-ratio"), Bound: report.AtLeast, Limit: 2},
+		below("Checker, extinction on 4: memory over SPIN's", f.of(extinction, "memory-ratio"), 1),
+		atMost("Checker, Chang-Roberts: states after reduction over SPIN's", f.of("ChangRoberts", "states-ratio"), 1),
+		atMost("Checker, Chang-Roberts on 100: seconds", f.of("ChangRoberts/ring-100", "s"), 1),
+		below("`check lease`: seconds", f.of("DefaultBounds", "ms/op")/1000, 40),
+	}
 }
 
 func electTargets(f figures) []report.Target {

@@ -96,7 +96,7 @@ func TestBatchingLosesNothing(t *testing.T) {
 		if coin() {
 			entry.Answer = &lease.Answer{Tenure: tenure(), Sequence: random.Uint64N(3), Verdict: lease.Verdict(random.IntN(3)), Promise: token()}
 		}
-		if coin() && coin() {
+		if random.IntN(4) == 0 {
 			entry.Releases = []lease.Tenure{tenure()}
 		}
 		sent.Entries = append(sent.Entries, entry)
