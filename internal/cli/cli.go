@@ -44,6 +44,7 @@ func Root(arbiters ...backend.Backend) *cobra.Command {
 	)
 
 	addGroup(root, "algorithms", "The algorithms:",
+		lab.UI(),
 		lab.Topology(),
 		lab.List(),
 		lab.Sim(),

@@ -1,4 +1,4 @@
-// Package httpapi serves a member's status, probes and metrics. It only reads.
+// Package httpapi serves a member's status, probes, metrics and dashboard. It only reads.
 package httpapi
 
 import (
@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"github.com/hustings/hustings/internal/lead"
+	"github.com/hustings/hustings/internal/web"
 )
 
 const (
@@ -36,6 +37,7 @@ type api struct {
 func New(election *lead.Election, alive func() bool, renewals *Renewals) *http.ServeMux {
 	a := &api{election: election, alive: alive, watchers: make(chan struct{}, mostWatchers)}
 	routes := http.NewServeMux()
+	routes.Handle("GET /{$}", web.DashboardPage(web.DashboardData{}))
 	routes.HandleFunc("GET /v1/status", a.status)
 	routes.HandleFunc("GET /v1/watch", a.watch)
 	routes.HandleFunc("GET /leader", a.leader)

@@ -13,6 +13,7 @@ import (
 	"github.com/hustings/hustings/internal/setup"
 	"github.com/hustings/hustings/internal/trace"
 	"github.com/hustings/hustings/internal/verify"
+	"github.com/hustings/hustings/internal/web/labserver"
 )
 
 type checkCommand struct {
@@ -20,6 +21,7 @@ type checkCommand struct {
 	setup   *setupFlags
 	options verify.Options
 	trace   string
+	html    htmlFlag
 }
 
 // checkNodes is the size of the default topology, at which every algorithm is quick to check.
@@ -42,7 +44,7 @@ or unknown (3) if a limit cut the search off. Bad input is 2.`,
   hustings check chang-roberts --topology ring:100
   hustings check lelann --topology ring:2 --reorder --trace run.jsonl
   hustings check bully --crashes 1 --all-initiators
-  hustings check bully --late-timeouts
+  hustings check bully --late-timeouts --html two-leaders.html
   hustings check lease`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: c.run,
@@ -59,6 +61,7 @@ or unknown (3) if a limit cut the search off. Bad input is 2.`,
 	flags.BoolVar(&o.SafetyOnly, "safety-only", false, "accept a run that elects nobody, or never ends")
 	flags.BoolVar(&o.NoReduction, "no-reduction", false, "visit every state, even those that cannot change the verdict")
 	flags.StringVar(&c.trace, "trace", "", "write a counterexample to a `FILE`, for sim --replay")
+	c.html.declare(flags, "write the verdict and any counterexample")
 	c.declare(cmd)
 	cmd.MarkFlagsMutuallyExclusive("initiators", "all-initiators")
 	cmd.AddCommand(checkLease())
@@ -84,7 +87,8 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	// The verdict is printed even if its files cannot be written.
 	verdict := printVerdict(cmd.OutOrStdout(), report, report.Verdict, c.asJSON, c.describe)
-	return cmp.Or(c.save(cmd, report.Counterexample), verdict)
+	page := func(w io.Writer) error { return labserver.WriteCheck(w, report) }
+	return cmp.Or(c.save(cmd, report.Counterexample), c.html.write(c.setup.spec.Topology, page), verdict)
 }
 
 func (c *checkCommand) save(cmd *cobra.Command, found *verify.Counterexample) error {

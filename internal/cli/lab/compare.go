@@ -16,12 +16,14 @@ import (
 	"github.com/hustings/hustings/internal/cli/exit"
 	"github.com/hustings/hustings/internal/compare"
 	"github.com/hustings/hustings/internal/setup"
+	"github.com/hustings/hustings/internal/web/labserver"
 )
 
 type compareCommand struct {
 	sweep    compare.Sweep
 	topology string
 	csv      string
+	html     htmlFlag
 	asJSON   bool
 }
 
@@ -54,6 +56,7 @@ in kkm:dfs. Every run is judged as by "hustings sim", with the same exit codes.`
 	flags.StringVar(&c.sweep.Schedule, "schedule", string(setup.LockStep), "the `SCHEDULE`: lockstep or random")
 	flags.StringVar(&c.sweep.Initiators, "initiators", "all", "the `IDS` that begin each election, or all")
 	flags.StringVar(&c.csv, "csv", "", "also write the table to a `FILE`, as CSV")
+	c.html.declare(flags, "also write its charts")
 	flags.BoolVar(&c.asJSON, "json", false, "print the table as JSON")
 	return cmd
 }
@@ -75,7 +78,8 @@ func (c *compareCommand) run(cmd *cobra.Command, args []string) error {
 	} else {
 		err = table.WriteText(cmd.OutOrStdout())
 	}
-	return cmp.Or(err, c.writeCSV(table), tableVerdict(table))
+	charts := func(w io.Writer) error { return labserver.WriteComparison(w, table) }
+	return cmp.Or(err, c.writeCSV(table), c.html.write(c.topology, charts), tableVerdict(table))
 }
 
 func (c *compareCommand) plan(cmd *cobra.Command, algorithms []string) (plan *compare.Plan, err error) {

@@ -35,6 +35,7 @@ type electCommand struct {
 
 	local, narrate, child bool
 	trace                 string
+	html                  htmlFlag
 
 	id                 int64
 	peers              config.Peers
@@ -69,6 +70,7 @@ The exit code is 0 if all agree on a leader, 1 if not, and 2 for bad input.`,
 	flags.BoolVar(&c.local, "local", false, "start a process for each node, on loopback")
 	flags.BoolVar(&c.narrate, "narrate", false, "with --local: tell the run step by step")
 	flags.StringVar(&c.trace, "trace", "", "with --local: write the run to a `FILE`, as JSON Lines in causal order")
+	c.html.declare(flags, "with --local: write the run")
 	flags.Int64Var(&c.id, "id", 0, "run only the node with this `ID`")
 	flags.Var(&c.peers, "peers", "the addresses of this node and its neighbours, or of all, as `ID=HOST:PORT,...`")
 	flags.StringVar(&c.listen, "listen", "", "the `ADDRESS` to bind (default: this node's port)")
@@ -142,6 +144,9 @@ func (c *electCommand) runLocal(ctx context.Context, cmd *cobra.Command, name st
 		defer func() { err = cmp.Or(err, file.Close()) }()
 		sinks = append(sinks, trace.NewWriter(file))
 	}
+	if c.html.wanted() {
+		sinks = append(sinks, &c.html.scene)
+	}
 	local := spawn.Config{Spec: c.setup.spec, Setup: s, Command: []string{self, cmd.Name(), "--child"}, Timeout: c.timeout}
 	if len(sinks) > 0 {
 		local.Trace = sinks
@@ -150,7 +155,9 @@ func (c *electCommand) runLocal(ctx context.Context, cmd *cobra.Command, name st
 	if err != nil {
 		return exit.With(exit.Failed, err)
 	}
-	return printReport(cmd.OutOrStdout(), report, c.asJSON)
+	// The result is printed even if the page cannot be written.
+	verdict := printReport(cmd.OutOrStdout(), report, c.asJSON)
+	return cmp.Or(c.html.writeRun(c.setup.spec.Topology, report), verdict)
 }
 
 // nodeReport is what --id prints with --json.

@@ -13,6 +13,7 @@ import (
 	"github.com/hustings/hustings/internal/setup"
 	"github.com/hustings/hustings/internal/simulate"
 	"github.com/hustings/hustings/internal/trace"
+	"github.com/hustings/hustings/internal/web/scene"
 )
 
 type simCommand struct {
@@ -20,6 +21,7 @@ type simCommand struct {
 	maxSteps        int64
 	trace, replay   string
 	narrate, asJSON bool
+	html            htmlFlag
 }
 
 // Sim returns the command that simulates one election.
@@ -36,7 +38,7 @@ The exit code is 0 if all of that holds, 1 if not, 2 for bad input, and 3 if the
 run was stopped at its budget.`,
 		Example: `  hustings sim hs
   hustings sim chang-roberts --ids 3,1,2 --narrate
-  hustings sim ghs --topology grid:4x4 --schedule random --seed 7 --json
+  hustings sim ghs --topology grid:4x4 --schedule random --seed 7 --html run.html
   hustings sim bully --topology complete:5 --initiators 1 --crash 5@0 --recover 5@20
   hustings sim floodmax --topology line:6 --diameter 2 --trace run.jsonl
   hustings sim --replay run.jsonl --narrate`,
@@ -56,6 +58,7 @@ run was stopped at its budget.`,
 	flags.Int64Var(&c.maxSteps, "max-steps", 0, "stop after `N` steps (default: several times the algorithm's bound)")
 	flags.BoolVar(&c.narrate, "narrate", false, "tell the run step by step")
 	flags.StringVar(&c.trace, "trace", "", "write the run to a `FILE`, as JSON Lines")
+	c.html.declare(flags, "write the run")
 	flags.StringVar(&c.replay, "replay", "", "read the run from a `TRACE` instead")
 	flags.BoolVar(&c.asJSON, "json", false, "print the result as JSON")
 	return cmd
@@ -83,7 +86,9 @@ func (c *simCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	return printReport(cmd.OutOrStdout(), report, c.asJSON)
+	// The result is printed even if the page cannot be written.
+	verdict := printReport(cmd.OutOrStdout(), report, c.asJSON)
+	return cmp.Or(c.html.writeRun(cmp.Or(c.replay, c.setup.spec.Topology), report), verdict)
 }
 
 func (c *simCommand) simulate(cmd *cobra.Command, name string, sinks trace.Sinks) (report setup.Report, err error) {
@@ -96,7 +101,11 @@ func (c *simCommand) simulate(cmd *cobra.Command, name string, sinks trace.Sinks
 		return report, err
 	}
 	options.MaxSteps = c.maxSteps
+	if c.html.wanted() && scene.Fits(s.Graph.Nodes(), s.Graph.Edges()) {
+		options.Trace = &c.html.scene
+	}
 	if len(sinks) == 0 && c.trace == "" {
+		options.TraceOptions.MaxEvents = scene.MaxEvents
 		return simulate.Run(cmd.Context(), s, options)
 	}
 	// Bad input must be found before an earlier trace is overwritten.
@@ -110,6 +119,9 @@ func (c *simCommand) simulate(cmd *cobra.Command, name string, sinks trace.Sinks
 		}
 		defer func() { err = cmp.Or(err, file.Close()) }()
 		sinks = append(sinks, trace.NewWriter(file))
+	}
+	if options.Trace != nil {
+		sinks = append(sinks, options.Trace)
 	}
 	var ending trace.Ending
 	options.Trace = trace.Sinks{sinks, &ending}
@@ -137,6 +149,9 @@ func (c *simCommand) replayTrace(cmd *cobra.Command, sinks trace.Sinks) (setup.R
 		return setup.Report{}, err
 	}
 	defer file.Close()
+	if c.html.wanted() {
+		sinks = append(sinks, &c.html.scene)
+	}
 	var ending trace.Ending
 	err = trace.Read(c.replay, file, trace.Sinks{sinks, &ending})
 	return ending.Result, err

@@ -1,0 +1,71 @@
+import { standing } from "#dashboard/feed.js";
+import { svg } from "#shared/dom.js";
+import { crownFor, paths } from "#shared/icons.js";
+import { shorten } from "#shared/words.js";
+
+/** @import { Cluster, Member } from "#dashboard/types.js" */
+/** @typedef {{ x: number, y: number, member: Member }} Seat */
+
+/**
+ * Draws who hears whom.
+ * @param {Cluster} cluster
+ */
+export function mesh({ members, report }) {
+  const radius = Math.min(28, 260 / members.length);
+  const seats = members.map((member, i) => {
+    const angle = (2 * Math.PI * i) / members.length;
+    return { member, x: 145 * Math.sin(angle), y: members.length > 1 ? -135 * Math.cos(angle) : 0 };
+  });
+  const links = seats.flatMap((a, i) => seats.slice(0, i).map((b) => link(a, b)));
+  const nodes = seats.map(({ member, x, y }) => {
+    const word = standing(member, report);
+    const fits = member.name.length <= 4;
+    const beyond = y < -100 && word !== "leader" ? -radius - 12 : radius + 14;
+    return svg(
+      "g",
+      { class: "seat", "data-standing": word, transform: `translate(${x} ${y})` },
+      svg("title", {}, member.name),
+      svg("circle", { r: radius }),
+      word === "leader" && svg("path", { class: "crown", d: paths.crown, transform: crownFor(radius) }),
+      svg("text", { class: "name", "font-size": radius * 0.7 }, fits ? member.name : `…${member.name.slice(-2)}`),
+      svg("text", { class: "caption", y: beyond }, word),
+      !fits && svg("text", { class: "caption", y: beyond + Math.sign(beyond) * 15 }, shorten(member.name, 18)),
+    );
+  });
+  const label = "Which members hear which. The table of members says the same in words.";
+  return svg(
+    "svg",
+    { class: "mesh", viewBox: "-215 -200 430 390", role: "img", "aria-label": label },
+    ...links,
+    ...nodes,
+  );
+}
+
+/**
+ * @param {Seat} a
+ * @param {Seat} b
+ * @returns {SVGElement}
+ */
+function link(a, b) {
+  const [there, back] = [hears(b, a), hears(a, b)];
+  if (back && !there) return link(b, a);
+  const line = `M${a.x} ${a.y}L${b.x} ${b.y}`;
+  if (there === back) return svg("path", { class: there ? "link" : "link silent", d: line });
+  const degrees = (Math.atan2(b.y - a.y, b.x - a.x) * 180) / Math.PI;
+  const middle = `translate(${(a.x + b.x) / 2} ${(a.y + b.y) / 2}) rotate(${degrees})`;
+  return svg(
+    "g",
+    { class: "link one-way" },
+    svg("path", { d: line }),
+    svg("path", { d: "M-7-7l9 7-9 7", transform: middle }),
+  );
+}
+
+/**
+ * What an unreachable member last said it heard is no longer evidence.
+ * @param {Seat} listener
+ * @param {Seat} speaker
+ */
+function hears(listener, speaker) {
+  return listener.member.reachable && listener.member.hears.includes(speaker.member.name);
+}

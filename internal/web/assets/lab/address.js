@@ -1,0 +1,45 @@
+// The page's address is its whole state. Its keys are the command line's flags.
+
+/** @typedef {Record<string, string | string[] | undefined>} Changes */
+
+export const faultKinds = ["crash", "recover", "cut", "heal"];
+
+/** @returns {URLSearchParams} */
+export const current = () => new URLSearchParams(location.hash.slice(1));
+
+/**
+ * Returns a copy with some keys changed, and those that are empty left out.
+ * @param {URLSearchParams} address
+ * @param {Changes} changes
+ */
+export function amend(address, changes) {
+  const next = new URLSearchParams(address);
+  for (const [key, value] of Object.entries(changes)) {
+    if (typeof value === "string" && value) next.set(key, value);
+    else next.delete(key);
+    if (Array.isArray(value)) for (const item of value) next.append(key, item);
+  }
+  return next;
+}
+
+/**
+ * Writes an address as a link, leaving readable what a fragment may hold.
+ * @param {URLSearchParams} address
+ */
+export const link = (address) => `#${String(address).replace(/%(3A|2C|40|2F)/g, decodeURIComponent)}`;
+
+/**
+ * Goes to an address, which the browser's Back then undoes.
+ * @param {URLSearchParams} address
+ */
+export function go(address) {
+  location.hash = link(address);
+}
+
+/**
+ * Notes something in the address that needs no new run.
+ * @param {Changes} changes
+ */
+export function note(changes) {
+  history.replaceState(null, "", link(amend(current(), changes)));
+}

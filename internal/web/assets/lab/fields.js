@@ -1,0 +1,64 @@
+// The parts of a form. Each shows a value and reports a new one; the address holds the truth.
+
+import { html } from "#shared/dom.js";
+
+/** @import { Attributes } from "#shared/dom.js" */
+
+/**
+ * @param {string} label
+ * @param {HTMLElement} control
+ */
+const field = (label, control) => html("label", { class: "field" }, html("span", {}, label), control);
+
+/**
+ * @param {string} label
+ * @param {string} name
+ * @param {HTMLElement[]} options
+ * @param {string} value
+ * @param {(value: string) => void} changed
+ */
+export function choice(label, name, options, value, changed) {
+  const select = html("select", { name, onchange: () => changed(select.value) }, ...options);
+  select.value = value;
+  return field(label, select);
+}
+
+/**
+ * @param {string} value
+ * @param {string} label
+ */
+export const option = (value, label = value) => html("option", { value }, label);
+
+/**
+ * @param {string} label
+ * @param {Attributes} attributes
+ * @param {(value: string) => void} changed
+ */
+export function entry(label, attributes, changed) {
+  const input = html("input", {
+    type: "text",
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+    ...attributes,
+  });
+  input.addEventListener("change", () => changed(input.value.trim()));
+  return field(label, input);
+}
+
+/**
+ * @param {string} label
+ * @param {string} name
+ * @param {boolean} checked
+ * @param {(checked: boolean) => void} changed
+ */
+export function tick(label, name, checked, changed) {
+  const box = html("input", { type: "checkbox", name, checked, onchange: () => changed(box.checked) });
+  return html("label", { class: "tickbox" }, box, label);
+}
+
+/** @param {(HTMLElement | false | undefined)[]} fields */
+export const pair = (...fields) => fields.some(Boolean) && html("div", { class: "pair" }, ...fields);
+
+export const schedules = () => [option("lockstep", "Lock step"), option("random", "Random delays")];
+export const orders = ["random", "ascending", "descending"];

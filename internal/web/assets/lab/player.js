@@ -1,0 +1,153 @@
+// Puts the views of one run around one cursor.
+
+import { Controls } from "#lab/controls.js";
+import { Cursor } from "#lab/cursor.js";
+import { Inspector } from "#lab/inspector.js";
+import { key } from "#lab/marks.js";
+import { Network } from "#lab/network.js";
+import { Replay } from "#lab/replay.js";
+import { finalScore, score } from "#lab/score.js";
+import { SpaceTime } from "#lab/spacetime.js";
+import { fill, html, reducedMotion, set } from "#shared/dom.js";
+import { count } from "#shared/words.js";
+
+/** @import { Harm } from "#lab/inspector.js" */
+/** @import { Selection } from "#lab/network.js" */
+/** @import { Scene } from "#lab/types.js" */
+
+/**
+ * @typedef {object} Hooks
+ * @property {Harm} [harm] runs the election again with a fault
+ * @property {(done: number | undefined) => void} [rested] is told the step at which the cursor stops, or that it plays
+ */
+
+export class Player {
+  #narration = html("p", { id: "narration" });
+  #score = html("section", { class: "card stack score" });
+  #listening = new AbortController();
+  /** @type {Selection} */
+  selection;
+
+  /**
+   * @param {Scene} scene which must have nodes
+   * @param {Hooks} hooks
+   */
+  constructor(scene, hooks = {}) {
+    this.hooks = hooks;
+    this.replay = new Replay(scene);
+    this.frame = this.replay.frame(0);
+    this.cursor = new Cursor(this.replay, () => this.#follow());
+    this.controls = new Controls(this.cursor);
+    this.network = new Network(this.replay, (selection) => this.select(selection));
+    this.spaceTime = new SpaceTime(this.replay, (moment) => this.cursor.seek(moment));
+    this.inspector = new Inspector(scene, (selection) => this.select(selection), hooks.harm);
+    const legend = html(
+      "div",
+      { class: "row legend" },
+      ...this.replay.types.slice(0, 16).map((type, kind) => key(kind, type)),
+    );
+    const top = html("div", { class: "row top" }, title(scene), legend);
+    this.element = html(
+      "div",
+      { class: "player" },
+      html(
+        "section",
+        { class: "card theatre" },
+        top,
+        omission(scene),
+        this.network.element,
+        this.#narration,
+        this.controls.element,
+      ),
+      html("div", { class: "stack side" }, this.#score, this.inspector.element),
+      this.spaceTime.element,
+    );
+    addEventListener("keydown", (event) => this.controls.press(event), { signal: this.#listening.signal });
+    this.#tell();
+  }
+
+  /** Plays from where the cursor is, unless the reader would rather that nothing moved unbidden. */
+  begin() {
+    if (reducedMotion.matches || this.cursor.ended) this.cursor.pause();
+    else this.cursor.play();
+  }
+
+  close() {
+    this.hooks = {};
+    this.#listening.abort();
+    this.cursor.pause();
+  }
+
+  /** The first tick at which a fault leaves all that has been seen as it was. */
+  get nextTick() {
+    const last = this.replay.scene.steps[this.frame.done - 1];
+    return last ? BigInt(last.tick) + 1n : 0n;
+  }
+
+  /** @param {Selection} selection */
+  select(selection) {
+    this.selection = selection;
+    this.network.select(selection);
+    this.inspector.choose(selection);
+    this.inspector.show(this.frame);
+    if (selection && "node" in selection) this.spaceTime.focus(selection.node);
+  }
+
+  #follow() {
+    const { moment, playing, resting } = this.cursor;
+    const done = this.replay.doneBy(moment);
+    // A screen reader hears each step that is taken by hand, and is spared the rest.
+    set(this.#narration, { "aria-live": playing ? "off" : "polite" });
+    if (done !== this.frame.done) {
+      this.frame = this.replay.frame(done);
+      this.#tell();
+    }
+    this.network.show(this.frame, moment);
+    this.spaceTime.show(moment);
+    this.controls.show(done);
+    this.hooks.rested?.(resting ? done : undefined);
+  }
+
+  #tell() {
+    const { steps, unit } = this.replay.scene;
+    const step = steps[this.frame.done - 1];
+    const effects = [...(step?.effects ?? []), ...(step?.more ? [`sends ${step.more} more`] : [])];
+    const story = html(
+      "span",
+      {},
+      html("strong", {}, step?.text ?? "Nothing has happened yet"),
+      ...effects.map((effect) => `; ${effect}`),
+    );
+    story.title = story.textContent;
+    fill(this.#narration, step && unit > 0 && html("span", { class: "when" }, `tick ${step.tick}`), story);
+    fill(this.#score, ...score(this.replay, this.frame));
+    this.inspector.show(this.frame);
+  }
+}
+
+/** @param {Scene} scene */
+function title({ algorithm, result, source }) {
+  const setting = ` on ${result.topology}, ${count(result.nodes, source === "elect" ? "real node" : "node")}`;
+  return html("h1", {}, algorithm.name, html("span", {}, setting));
+}
+
+/** @param {Scene} scene */
+function omission({ omitted }) {
+  return omitted && html("p", { id: "omitted", class: "notice" }, omitted);
+}
+
+/**
+ * Shows a run, or only its result if it is too large to draw.
+ * @param {Scene} scene
+ * @param {Hooks} [hooks]
+ * @returns {{ element: HTMLElement, player?: Player }}
+ */
+export function present(scene, hooks) {
+  if (scene.nodes.length === 0) {
+    return {
+      element: html("section", { class: "card stack summary" }, title(scene), omission(scene), ...finalScore(scene)),
+    };
+  }
+  const player = new Player(scene, hooks);
+  return { element: player.element, player };
+}
