@@ -75,7 +75,7 @@ var examples = []example{
 // Where the other two views open.
 const (
 	firstRun        = "view=watch&algorithm=ghs&topology=grid:3x4&ids=random&schedule=random&seed=1"
-	firstComparison = "view=compare&algorithms=lcr,lelann,peterson,hs&topology=biring&sizes=4,8,16,32,64,128,256&ids=random&seeds=10"
+	firstComparison = "view=compare&algorithms=lcr,lelann,peterson,hs&sizes=4,8,16,32,64,128,256&ids=random&seeds=10"
 )
 
 func newCatalogue() (*catalogue, error) {

@@ -64,7 +64,7 @@ export class Camera {
     const fitY = (this.height - 2 * margin) / Math.max(round ? across : tall, 0.01);
     const scale = Math.min(fitX, fitY) * this.#zoom;
     // Where distance means nothing, the picture may stretch to fill the view.
-    const stretch = shape === "ring" || shape === "map" ? 1 : 1.7;
+    const stretch = shape === "ring" || (shape === "map" && nodes[0].label) ? 1 : 1.7;
     const [scaleX, scaleY] = [fitX, fitY].map((fit) => Math.min(fit * this.#zoom, scale * stretch));
     this.radius = Math.min(Math.max(spacing * Math.sqrt(scaleX * scaleY) * 0.25, 2), 25);
     this.points = nodes.map(({ x, y }) => ({

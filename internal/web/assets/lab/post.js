@@ -106,9 +106,16 @@ export class Post {
 }
 
 /**
- * Turns "Probe(ID=7, Hops=2)" into "Probe 7,2". The narration gives the fields' names.
+ * Turns "Probe(ID=7, Hops=2)" into "Probe 7,2". The narration gives the fields' names, and those that are nested.
  * @param {string} text
  */
 function brief(text) {
-  return shorten(text.replace(/\w+=|\)$| /g, "").replace("(", " "), 17);
+  const flat = text.replace(/(, )?\w+=\{[^{}]*\}/g, "");
+  return shorten(
+    flat
+      .replace(/\w+=|\)$| /g, "")
+      .replace(/\(,?/, " ")
+      .trim(),
+    17,
+  );
 }

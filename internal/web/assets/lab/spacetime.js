@@ -10,6 +10,8 @@ const mostLanes = 16;
 const mostFlights = 4000;
 const gutter = 44;
 const axis = 20;
+/** Moments drawn after the last step, so that its outcome can be seen. */
+const tail = 0.5;
 
 export class SpaceTime {
   #sheet = svg("g");
@@ -55,7 +57,7 @@ export class SpaceTime {
 
   /** Pixels to a moment. */
   get #scale() {
-    return Math.max(this.#width / (this.replay.length || 1), 56);
+    return Math.max(this.#width / (this.replay.length + tail), 56);
   }
 
   /**
@@ -84,7 +86,7 @@ export class SpaceTime {
     const visible = this.#width / this.#scale;
     // With reduced motion it turns a page at a time, and does not scroll.
     const wanted = reducedMotion.matches ? moment - (moment % visible) : moment - visible * 0.7;
-    this.#left = Math.max(0, Math.min(wanted, this.replay.length - visible));
+    this.#left = Math.max(0, Math.min(wanted, this.replay.length + tail - visible));
     if (this.#left < this.#drawn[0] || this.#left + visible > this.#drawn[1]) {
       this.#drawn = [this.#left - visible / 4, this.#left + visible * 1.5];
       this.#draw();

@@ -121,7 +121,8 @@ const compare = {
   title: "Compare",
   busy: "Running every election…",
   form(setup) {
-    const { address, catalogue, family } = setup;
+    const { address, catalogue } = setup;
+    const topology = address.get("topology") ?? "";
     /** @param {import("#lab/address.js").Changes} changes */
     const change = (changes) => go(amend(current(), changes));
     const chosen = (address.get("algorithms") ?? "").split(",");
@@ -130,7 +131,7 @@ const compare = {
     const fitting = (topology, schedule) => {
       const offers = catalogue.families.find(({ name }) => name === topology)?.offers;
       return catalogue.algorithms
-        .filter((a) => offers?.[a.name] && !(a.lock_step && schedule === "random"))
+        .filter((a) => (!offers || offers[a.name]) && !(a.lock_step && schedule === "random"))
         .map((a) => a.name);
     };
     /** @type {(topology: string, schedule: string) => void} */
@@ -139,7 +140,7 @@ const compare = {
       const kept = names.filter((name) => chosen.includes(name));
       change({ topology, schedule, algorithms: (kept.length > 0 ? kept : names.slice(-4)).join(",") });
     };
-    const names = fitting(family.name, schedule);
+    const names = fitting(topology, schedule);
     const boxes = names.map((name) =>
       tick(name, name, chosen.includes(name), (on) =>
         change({ algorithms: names.filter((other) => (other === name ? on : chosen.includes(other))).join(",") }),
@@ -149,8 +150,8 @@ const compare = {
       choice(
         "Network",
         "topology",
-        catalogue.families.map(({ name, title }) => option(name, title)),
-        family.name,
+        [option("", "The one that suits each"), ...catalogue.families.map(({ name, title }) => option(name, title))],
+        topology,
         (name) => refit(name, schedule),
       ),
       html("fieldset", {}, html("legend", {}, "Algorithms"), ...boxes),
@@ -165,7 +166,7 @@ const compare = {
         ),
         entry("Seeds", { name: "seeds", value: address.get("seeds") ?? "" }, (seeds) => change({ seeds })),
       ),
-      choice("Schedule", "schedule", schedules(), schedule, (value) => refit(family.name, value)),
+      choice("Schedule", "schedule", schedules(), schedule, (value) => refit(topology, value)),
     ];
   },
   load: async (address, signal) => ({ element: comparison(await api.compare(address, signal), address, note) }),
