@@ -25,13 +25,14 @@ func randomGraph(random *rand.Rand, size int, forwardOnly bool) graph {
 
 // system pads its states, so that even a small level is shared between workers.
 func (g graph) system(bad func(uint32) bool) System {
-	expand := func(state State, next *Successors) (bool, error) {
-		for _, to := range g[state[0]] {
-			next.Add(state)[0] = to
+	return System{Initial: make(State, 200), NewExpander: func() Expander {
+		return func(state State, next *Successors) (bool, error) {
+			for _, to := range g[state[0]] {
+				next.Add(state)[0] = to
+			}
+			return bad(state[0]), nil
 		}
-		return bad(state[0]), nil
-	}
-	return System{Initial: make(State, 200), NewExpander: func() Expander { return expand }}
+	}}
 }
 
 func (g graph) distances(from ...uint32) map[uint32]int {

@@ -141,7 +141,7 @@ func (p *party) include(state uint32) {
 // close makes a view of the included states and all that they reach unnoticed.
 func (p *party) close(inbox messageSet) uint32 {
 	var heeds, canEmit, mayEmit messageSet
-	for done := 0; done < len(p.pending); done++ {
+	for done := 0; done < len(p.pending); done++ { //nolint:intrange // include lengthens pending
 		state := p.pending[done]
 		heeds |= p.heeds[state]
 		mayEmit |= p.mayEmit[state]

@@ -7,8 +7,11 @@ import (
 	"github.com/hustings/hustings/internal/lease"
 )
 
-// Voters and Contenders are the size of the cluster that is checked.
-const Voters, Contenders = 3, 2
+// The size of the cluster that is checked.
+const (
+	Voters     = 3
+	Contenders = 2
+)
 
 // lowestToken is above the least promise that a voter can end its wait with.
 const lowestToken lease.Token = 2
