@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/setup"
 	"github.com/hustings/hustings/internal/trace"
 )
 
-// mostSendsTold keeps the narration of a broadcast to one line.
+// mostSendsTold keeps a step's narration to one line. A broadcast counts as one.
 const mostSendsTold = 2
 
 // Builder is a [trace.Sink] that makes a scene. The zero value is ready to use.
@@ -17,7 +18,8 @@ type Builder struct {
 	header    *trace.Header // nil unless the network is drawn
 	roles     []string      // how each node was last described
 	last      trace.Event
-	sends     int // in the current step
+	sends     int           // different messages in the current step
+	receivers []election.ID // of the latest of them
 	events    int
 	text      int
 	truncated bool
@@ -78,13 +80,9 @@ func (b *Builder) step() *Step { return &b.scene.Steps[len(b.scene.Steps)-1] }
 
 // tell adds an event to the narration of the current step.
 func (b *Builder) tell(e trace.Event) {
-	step := b.step()
-	if e.Kind == trace.Send {
-		b.sends++
-	}
 	switch {
-	case e.Kind == trace.Send && b.sends > mostSendsTold:
-		step.More++
+	case e.Kind == trace.Send:
+		b.tellSend(e)
 	case e.Kind == trace.Drop, e.Kind == trace.State && (e.View == nil || e.View.Role+e.View.Group == ""):
 	default:
 		text := strings.TrimPrefix(b.header.Narrate(e), b.scene.Nodes[e.Node].ID+" ")
@@ -94,8 +92,24 @@ func (b *Builder) tell(e trace.Event) {
 			}
 			b.roles[e.Node] = text
 		}
-		step.Effects = append(step.Effects, text)
+		b.step().Effects = append(b.step().Effects, text)
 	}
+}
+
+func (b *Builder) tellSend(e trace.Event) {
+	step, message := b.step(), e.Message.String()
+	if b.sends == 0 || b.last.Kind != trace.Send || b.last.Message.String() != message {
+		b.sends, b.receivers = b.sends+1, nil
+	}
+	if b.sends > mostSendsTold {
+		step.More++
+		return
+	}
+	if b.receivers == nil {
+		step.Effects = append(step.Effects, "")
+	}
+	b.receivers = append(b.receivers, b.header.Nodes[*e.Peer].ID)
+	step.Effects[len(step.Effects)-1] = fmt.Sprintf("sends %s to %s", message, setup.List(b.receivers))
 }
 
 func (b *Builder) apply(e trace.Event) {

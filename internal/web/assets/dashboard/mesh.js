@@ -20,7 +20,8 @@ export function mesh({ members, report }) {
   const nodes = seats.map(({ member, x, y }) => {
     const word = standing(member, report);
     const fits = member.name.length <= 4;
-    const beyond = y < -100 && word !== "leader" ? -radius - 12 : radius + 14;
+    // Captions go on the outside, clear of the links and the crown.
+    const beyond = y < 0 ? -radius - (word === "leader" ? 40 : 12) : radius + 14;
     return svg(
       "g",
       { class: "seat", "data-standing": word, transform: `translate(${x} ${y})` },
@@ -35,7 +36,7 @@ export function mesh({ members, report }) {
   const label = "Which members hear which. The table of members says the same in words.";
   return svg(
     "svg",
-    { class: "mesh", viewBox: "-215 -200 430 390", role: "img", "aria-label": label },
+    { class: "mesh", viewBox: "-215 -226 430 412", role: "img", "aria-label": label },
     ...links,
     ...nodes,
   );

@@ -43,3 +43,17 @@ export function go(address) {
 export function note(changes) {
   history.replaceState(null, "", link(amend(current(), changes)));
 }
+
+/**
+ * Adds a fault. The run takes a new course from there, so later faults are forgotten.
+ * @param {URLSearchParams} address
+ * @param {string} kind
+ * @param {string} target a node, a link or nothing
+ * @param {bigint} tick
+ */
+export function withFault(address, kind, target, tick) {
+  const past = (/** @type {string} */ fault) => BigInt(fault.slice(fault.indexOf("@") + 1)) <= tick;
+  const faults = Object.fromEntries(faultKinds.map((key) => [key, address.getAll(key).filter(past)]));
+  faults[kind] = [...new Set([...faults[kind], target ? `${target}@${tick}` : `${tick}`])];
+  return amend(address, { ...faults, step: "" });
+}

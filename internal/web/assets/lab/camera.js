@@ -12,7 +12,10 @@ export class Camera {
   radius = 0;
   /** @type {Point[]} */
   points = [];
+  /** @type {number[]} by edge */
+  turns = [];
   #zoom = 1;
+  #dragged = 0;
   #pan = { x: 0, y: 0 };
   buttons = html(
     "div",
@@ -38,8 +41,28 @@ export class Camera {
     surface.addEventListener("pointermove", (event) => {
       if (event.buttons !== 1 || this.#zoom === 1) return;
       this.#pan = { x: this.#pan.x + event.movementX, y: this.#pan.y + event.movementY };
+      this.#dragged += Math.hypot(event.movementX, event.movementY);
       this.#project();
     });
+    surface.addEventListener("pointerdown", () => {
+      this.#dragged = 0;
+    });
+  }
+
+  /** Whether the latest press moved the picture, and so was no click. */
+  get dragged() {
+    return this.#dragged > 4;
+  }
+
+  /**
+   * Brings a node into view.
+   * @param {number} node
+   */
+  reveal(node) {
+    const { x, y } = this.points[node] ?? { x: 0, y: 0 };
+    if (x >= 0 && x <= this.width && y >= 0 && y <= this.height) return;
+    this.#pan = { x: this.#pan.x + this.width / 2 - x, y: this.#pan.y + this.height / 2 - y };
+    this.#project();
   }
 
   /** @param {number} factor */
@@ -53,26 +76,47 @@ export class Camera {
   }
 
   #project() {
-    const { nodes, shape, spacing } = this.scene;
-    const round = shape === "ring" || shape === "circle";
-    const [wide, tall] = [Math.max(...nodes.map(({ x }) => x)), Math.max(...nodes.map(({ y }) => y))];
-    const margin = nodes.length > 60 ? 24 : Math.min(58, this.width / 8);
+    const { nodes, edges, shape, spacing } = this.scene;
+    const ring = shape === "ring";
     // A ring's links bulge beyond its nodes, to the whole circle.
-    const centre = round ? mean(nodes) : { x: wide / 2, y: tall / 2 };
+    const corner = { x: Math.max(...nodes.map(({ x }) => x)), y: Math.max(...nodes.map(({ y }) => y)) };
+    const centre = ring ? mean(nodes) : { x: corner.x / 2, y: corner.y / 2 };
     const across = 2 * Math.hypot(nodes[0].x - centre.x, nodes[0].y - centre.y);
-    const fitX = (this.width - 2 * margin) / Math.max(round ? across : wide, 0.01);
-    const fitY = (this.height - 2 * margin) / Math.max(round ? across : tall, 0.01);
-    const scale = Math.min(fitX, fitY) * this.#zoom;
-    // Where distance means nothing, the picture may stretch to fill the view.
-    const stretch = shape === "ring" || (shape === "map" && nodes[0].label) ? 1 : 1.7;
-    const [scaleX, scaleY] = [fitX, fitY].map((fit) => Math.min(fit * this.#zoom, scale * stretch));
+    const crowded = nodes.length > 60;
+    const fitX =
+      (this.width - (crowded ? 60 : Math.min(150, this.width / 4))) / Math.max(ring ? across : corner.x, 0.01);
+    const fitY = (this.height - (crowded ? 44 : nodes[0].label ? 128 : 104)) / Math.max(ring ? across : corner.y, 0.01);
+    // A real map keeps its proportions, and so does a ring that is large already. The rest stretch to fill the view.
+    const rigid = (shape === "map" && nodes[0].label) || (ring && (nodes.length < 5 || fitY > 420));
+    const most = Math.min(fitX, fitY) * (rigid ? 1 : ring ? Math.min(420 / fitY, 2) : 1.8);
+    const [scaleX, scaleY] = [fitX, fitY].map((fit) => Math.min(fit, most) * this.#zoom);
     this.radius = Math.min(Math.max(spacing * Math.sqrt(scaleX * scaleY) * 0.25, 2), 25);
-    this.points = nodes.map(({ x, y }) => ({
+    const places = ring ? nodes.map((node) => evenOut(node, centre, scaleX / scaleY)) : nodes;
+    this.points = places.map(({ x, y }) => ({
       x: this.width / 2 + this.#pan.x + (x - centre.x) * scaleX,
       y: this.height / 2 + this.#pan.y + (y - centre.y) * scaleY,
     }));
+    /** @param {Point} node */
+    const normal = ({ x, y }) => Math.atan2((y - centre.y) * scaleX, (x - centre.x) * scaleY);
+    // On a stretched ring, a link turns as much as the ellipse does between its ends.
+    this.turns = edges.map(({ from, to, turn }) =>
+      ring ? Math.sign(turn) * Math.acos(Math.cos(normal(places[to]) - normal(places[from]))) : turn,
+    );
+    this.buttons.hidden = this.#zoom === 1 && this.radius >= 18;
     this.changed();
   }
+}
+
+/**
+ * Slides a node round its ring, so that the gaps stay nearly equal once the ring is stretched.
+ * @param {Point} node
+ * @param {Point} centre
+ * @param {number} stretch
+ */
+function evenOut({ x, y }, centre, stretch) {
+  const [radius, angle] = [Math.hypot(x - centre.x, y - centre.y), Math.atan2(y - centre.y, x - centre.x)];
+  const slid = angle + (Math.sin(2 * angle) * (stretch ** 2 - 1)) / (stretch ** 2 + 1) / 4;
+  return { x: centre.x + radius * Math.cos(slid), y: centre.y + radius * Math.sin(slid) };
 }
 
 /** @param {Point[]} points */

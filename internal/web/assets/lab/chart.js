@@ -111,17 +111,21 @@ function linearAxis(values, from, to) {
 }
 
 /**
- * Runs over whole powers of ten. Zero, which has no logarithm, is drawn at the bottom.
+ * Zero, which has no logarithm, is drawn at the bottom.
  * @type {(values: number[], from: number, to: number) => Axis}
  */
 function logAxis(values, from, to) {
   const logs = values.filter((value) => value > 0).map(Math.log10);
-  const low = logs.length > 0 ? Math.floor(Math.min(...logs)) : 0;
-  const decades = Math.ceil(Math.max(low + 1, ...logs)) - low;
-  const ticks = Array.from({ length: decades + 1 }, (_, i) => 10 ** (low + i)).filter(
-    (_, i) => i % Math.ceil(decades / 10) === 0,
-  );
-  return { at: (value) => from + ((to - from) * Math.max(0, Math.log10(value) - low)) / decades, ticks };
+  const low = logs.length > 0 ? Math.min(...logs) - 0.1 : 0;
+  const high = Math.max(low + 1, ...logs) + 0.1;
+  const factors = high - low < 3 ? [1, 2, 5] : [1];
+  const ticks = [];
+  for (let power = Math.floor(low); power < high; power += Math.ceil((high - low) / 10)) {
+    ticks.push(
+      ...factors.map((factor) => factor * 10 ** power).filter((tick) => tick >= 10 ** low && tick <= 10 ** high),
+    );
+  }
+  return { at: (value) => from + ((to - from) * Math.max(0, Math.log10(value) - low)) / (high - low), ticks };
 }
 
 /**

@@ -2,10 +2,11 @@
 
 import { amend, current, link } from "#lab/address.js";
 import { describe, uploadIn } from "#lab/api.js";
+import { command } from "#lab/command.js";
 import { Setup } from "#lab/setup.js";
 import { views } from "#lab/views.js";
 import { fill, html, say, set } from "#shared/dom.js";
-import { iconButton } from "#shared/icons.js";
+import { icon } from "#shared/icons.js";
 import { masthead } from "#shared/masthead.js";
 import { causeOf } from "#shared/words.js";
 
@@ -26,8 +27,18 @@ export function openLab(catalogue) {
   const problem = html("p", { id: "problem", class: "notice", role: "alert" });
   const busy = html("p", { class: "busy", role: "status" });
   const stage = html("div", { class: "stage" });
-  const fold = iconButton("panel", "Show or hide the setup", () => form.toggleAttribute("hidden"));
-  form.hidden = matchMedia("(width < 900px)").matches;
+  const fold = html(
+    "button",
+    { type: "button", id: "fold", onclick: () => unfold(form.hidden) },
+    icon("panel"),
+    "Setup",
+  );
+  /** @param {boolean} open */
+  function unfold(open) {
+    form.hidden = !open;
+    set(fold, { "aria-expanded": String(open) });
+  }
+  unfold(matchMedia("(width >= 900px)").matches);
   document.body.append(
     masthead(html("nav", {}, ...tabs), fold),
     html("div", { class: "lab" }, form, html("main", {}, problem, busy, stage)),
@@ -65,7 +76,7 @@ export function openLab(catalogue) {
     if (signal.aborted) return;
     setup = new Setup(catalogue, address, file);
     const focused = form.contains(document.activeElement) && document.activeElement?.getAttribute("name");
-    fill(form, ...views[name].form(setup, open));
+    fill(form, ...views[name].form(setup, open), command(name === "watch" ? "sim" : name, address));
     if (focused) /** @type {HTMLElement | null} */ (form.querySelector(`[name="${focused}"]`))?.focus();
     try {
       const shown = await views[name].load(address, signal);

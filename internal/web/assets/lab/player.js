@@ -90,7 +90,9 @@ export class Player {
     this.network.select(selection);
     this.inspector.choose(selection);
     this.inspector.show(this.frame);
-    if (selection && "node" in selection) this.spaceTime.focus(selection.node);
+    if (!selection || !("node" in selection)) return;
+    this.network.camera.reveal(selection.node);
+    this.spaceTime.focus(selection.node);
   }
 
   #follow() {
@@ -104,6 +106,7 @@ export class Player {
     }
     this.network.show(this.frame, moment);
     this.spaceTime.show(moment);
+    if (resting && !this.selection) this.spaceTime.include(this.replay.scene.steps[done - 1]?.node ?? -1);
     this.controls.show(done);
     this.hooks.rested?.(resting ? done : undefined);
   }

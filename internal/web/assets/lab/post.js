@@ -1,6 +1,7 @@
-// The messages on their way. One that has room shows its content, and the rest only their kind.
+// The messages on their way. Each shows as much as there is room for: its kind and content, its content, or its shape.
 
 import { hueOf, shapeOf } from "#lab/marks.js";
+import { fallsShort } from "#lab/replay.js";
 import { reducedMotion, say, set, svg } from "#shared/dom.js";
 import { shorten } from "#shared/words.js";
 
@@ -8,15 +9,21 @@ import { shorten } from "#shared/words.js";
 /** @import { Replay } from "#lab/replay.js" */
 /** @import { Flight } from "#lab/types.js" */
 
-const mostLabels = 60;
-const labelHeight = 21;
+/** @typedef {{ flight: Flight, arc: Arc, progress: number, lane: number, kind: number }} Journey */
+/** @typedef {{ radius: number, linkLength: number, width: number }} Room in pixels: of a node, a typical link and the view */
+
+const mostLabels = 80;
+const labelHeight = 20;
+const padding = 7;
+const shapeWidth = 11;
 /** Labels are set in a monospaced font, so they need no measuring. */
 const letterWidth = 7.25;
 
 export class Post {
-  /** @type {{ element: SVGElement, box: SVGElement, text: SVGElement, title: SVGElement }[]} */
+  /** @type {ReturnType<typeof newLabel>[]} */
   #labels = [];
-  #shown = 0;
+  /** @type {{ x: number, y: number, width: number }[]} */
+  #taken = [];
 
   /**
    * @param {Replay} replay
@@ -33,89 +40,106 @@ export class Post {
   /**
    * @param {Flight[]} flying
    * @param {number} moment
-   * @param {number} radius of a node
+   * @param {Room} room
    */
-  show(flying, moment, radius) {
+  show(flying, moment, room) {
+    const size = Math.min(Math.max(room.radius * 0.3, 2), 6);
+    const shapes = this.marks.map((_, kind) => shapeOf(kind, size));
+    const paths = this.marks.map(() => "");
+    const labelled = room.radius >= 10 && flying.length <= mostLabels;
+    const before = this.#taken.length;
+    this.#taken = [];
+    for (const journey of this.#journeys(flying, moment)) {
+      if (labelled && this.#label(journey, room)) continue;
+      const { x, y } = position(journey, room.radius + size, size * 2);
+      paths[journey.kind] += `M${x.toFixed(1)} ${y.toFixed(1)}${shapes[journey.kind]}`;
+    }
+    for (const [kind, d] of paths.entries()) set(this.marks[kind], { d });
+    for (const { element } of this.#labels.slice(this.#taken.length, before)) set(element, { hidden: true });
+  }
+
+  /**
+   * @param {Flight[]} flying
+   * @param {number} moment
+   * @returns {Generator<Journey>}
+   */
+  *#journeys(flying, moment) {
     const { types, scene } = this.replay;
-    const size = Math.min(Math.max(radius * 0.3, 2), 6);
-    const shapes = types.map((_, kind) => shapeOf(kind, size));
-    const paths = types.map(() => "");
-    /** @type {{ x: number, y: number, width: number }[]} */
-    const taken = [];
-    /** @type {Map<Arc, Flight[]>} */
-    const queues = new Map();
+    /** @type {Map<Arc, { tick: string, abreast: number }>} */
+    const latest = new Map();
     for (const flight of flying) {
       const arc = this.arcOf(flight.from, flight.to);
       if (!arc) continue;
-      const queue = queues.get(arc) ?? [];
-      queues.set(arc, queue);
-      // Those that travel together go side by side.
-      const abreast = queue.filter(({ sent }) => scene.steps[sent].tick === scene.steps[flight.sent].tick).length;
-      if (queue.length < 4) queue.push(flight);
-      const lane = abreast + (scene.directed ? 0 : 0.55);
+      // Those that leave together go side by side, and on a two-way link all keep to the right.
+      const [{ tick }, last] = [scene.steps[flight.sent], latest.get(arc)];
+      const abreast = last?.tick === tick ? (last.abreast + 1) % 3 : 0;
+      latest.set(arc, { tick, abreast });
       const [leaves, arrives] = this.replay.span(flight);
-      const progress = reducedMotion.matches ? 0.4 : (moment - leaves) / (arrives - leaves);
-      const kind = types.indexOf(flight.type);
-      /** @type {(clearance: number, aside: number) => ReturnType<Arc["at"]>} */
-      const place = (clearance, aside) => {
-        const margin = Math.min(radius + clearance, arc.length * 0.45);
-        return arc.at(margin + (arc.length - 2 * margin) * progress, aside);
-      };
-
-      if (radius >= 11 && flying.length <= mostLabels) {
-        const text = brief(flight.text);
-        const width = text.length * letterWidth + 14;
-        const { heading } = arc.at(arc.length / 2);
-        const [cos, sin] = [Math.abs(Math.cos(heading)), Math.abs(Math.sin(heading))];
-        const { x, y } = place(
-          Math.min(width / cos, labelHeight / sin) / 2 + 2,
-          lane * Math.min(labelHeight / cos, 34),
-        );
-        if (
-          !taken.some(
-            (other) => Math.abs(other.y - y) < labelHeight && Math.abs(other.x - x) < (other.width + width) / 2,
-          )
-        ) {
-          const label = this.#label(taken.length);
-          taken.push({ x, y, width });
-          set(label.element, { transform: `translate(${x} ${y})`, "--hue": hueOf(kind), hidden: false });
-          set(label.box, { x: -width / 2, width });
-          say(label.text, text);
-          say(label.title, flight.text);
-          continue;
-        }
-      }
-      const { x, y } = place(size, lane * size * 2);
-      paths[kind] += `M${x.toFixed(1)} ${y.toFixed(1)}${shapes[kind]}`;
+      const part = reducedMotion.matches ? 0.4 : (moment - leaves) / (arrives - leaves);
+      const progress = fallsShort(flight) ? part / 2 : part;
+      yield { flight, arc, progress, lane: abreast + (scene.directed ? 0 : 0.55), kind: types.indexOf(flight.type) };
     }
-    for (const [kind, d] of paths.entries()) set(this.marks[kind], { d });
-    for (const { element } of this.#labels.slice(taken.length, this.#shown)) set(element, { hidden: true });
-    this.#shown = taken.length;
   }
 
-  /** @param {number} index */
-  #label(index) {
-    if (!this.#labels[index]) {
-      const box = svg("rect", { y: -labelHeight / 2, height: labelHeight, rx: labelHeight / 2 });
-      const [text, title] = [svg("text"), svg("title")];
-      this.#labels[index] = { element: svg("g", { class: "letter hued" }, title, box, text), box, text, title };
-      this.element.append(this.#labels[index].element);
+  /**
+   * Labels a message, unless that would hide another.
+   * @param {Journey} journey
+   * @param {Room} room
+   */
+  #label(journey, room) {
+    const { flight, arc, kind } = journey;
+    const content = contentOf(flight);
+    const whole = `${flight.type} ${content}`.trim();
+    const named = whole.length * letterWidth + 2 * padding < room.linkLength - 2 * room.radius;
+    if (!named && !content) return false;
+    const width = (named ? whole.length * letterWidth : content.length * letterWidth + shapeWidth) + 2 * padding;
+    const { heading } = arc.at(arc.length / 2);
+    const [cos, sin] = [Math.abs(Math.cos(heading)), Math.abs(Math.sin(heading))];
+    const clearance = room.radius + Math.min(width / cos, labelHeight / sin) / 2 + 2;
+    const at = position(journey, clearance, Math.min(labelHeight / cos, 32));
+    const inView = at.x > 0 && at.x < room.width;
+    const [x, y] = [inView ? Math.min(Math.max(at.x, width / 2 + 1), room.width - width / 2 - 1) : at.x, at.y];
+    for (const other of this.#taken) {
+      if (Math.abs(other.y - y) < labelHeight - 3 && Math.abs(other.x - x) < (other.width + width) / 2 - 3)
+        return false;
     }
-    return this.#labels[index];
+    if (this.#taken.length === this.#labels.length) this.#labels.push(newLabel(this.element));
+    const label = this.#labels[this.#taken.length];
+    this.#taken.push({ x, y, width });
+    set(label.element, { transform: `translate(${x - width / 2} ${y})`, "--hue": hueOf(kind), hidden: false });
+    set(label.box, { width });
+    set(label.shape, { d: !named && `M${padding + 3} 0${shapeOf(kind, 3.8)}` });
+    say(set(label.text, { x: padding + (named ? 0 : shapeWidth) }), named ? whole : content);
+    say(label.title, flight.text);
+    return true;
   }
 }
 
+/** @param {SVGElement} parent */
+function newLabel(parent) {
+  const box = svg("rect", { y: -labelHeight / 2, height: labelHeight, rx: labelHeight / 2 });
+  const [shape, text, title] = [svg("path", { class: "mark" }), svg("text"), svg("title")];
+  const element = parent.appendChild(svg("g", { class: "letter hued" }, title, box, shape, text));
+  return { element, box, shape, text, title };
+}
+
 /**
- * Turns "Probe(ID=7, Hops=2)" into "Probe 7,2". The narration gives the fields' names, and those that are nested.
- * @param {string} text
+ * @param {Journey} journey
+ * @param {number} clearance how far it keeps from the centres of its nodes
+ * @param {number} laneWidth
  */
-function brief(text) {
-  const flat = text.replace(/(, )?\w+=\{[^{}]*\}/g, "");
-  return shorten(
-    flat
-      .replace(/\w+=|\)$| /g, "")
-      .replace(/\(,?/, " ")
-      .trim(),
-    17,
-  );
+function position({ arc, progress, lane }, clearance, laneWidth) {
+  const margin = Math.min(clearance, arc.length * 0.45);
+  return arc.at(margin + (arc.length - 2 * margin) * progress, lane * laneWidth);
+}
+
+/**
+ * Turns "Probe(ID=7, Hops=2)" into "7,2". Nested fields are left out if there are others, and so are false ones.
+ * The narration has them all.
+ * @param {Flight} flight
+ */
+function contentOf({ text, type }) {
+  const fields = text.slice(type.length + 1).replace(/\)$|(, )?\w+=false|=true/g, "");
+  const plain = fields.replace(/\w+=\{[^{}]*\}/g, "").replace(/^[, ]+|[, ]+$/g, "") || fields;
+  return shorten(plain.replace(/\w+=|[{} ]/g, "").replace(/,+/g, ","), 11);
 }

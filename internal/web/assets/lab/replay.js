@@ -28,6 +28,15 @@ const unborn = { step: -1, view: {} };
  */
 export const linkKey = (a, b) => (a < b ? `${a}-${b}` : `${b}-${a}`);
 
+/**
+ * Whether a message is lost on the link, and not by its receiver.
+ * @param {Flight} flight
+ */
+export const fallsShort = ({ lost }) => lost === "lost" || lost === "cut";
+
+/** Roles that get no colour, so that the busy nodes stand out. */
+const atRest = new Set(["asleep", "idle", "relay"]);
+
 export class Replay {
   /** @param {Scene} scene */
   constructor(scene) {
@@ -43,15 +52,29 @@ export class Replay {
     /** @type {number[]} */
     this.linkSteps = [];
     this.lastDecision = -1;
+    this.grouped = scene.steps.some((step) => step.view?.group);
     for (const [index, step] of scene.steps.entries()) {
-      const group = step.view?.group;
+      const group = step.view && this.#likeness(step.view);
       // The golden angle keeps the hues of any few groups apart.
-      if (group && !this.hues.has(group)) this.hues.set(group, (255 + this.hues.size * 137.5) % 360);
+      if (group && !this.hues.has(group)) this.hues.set(group, (255 + this.hues.size * 222.5) % 360);
       if (step.leader) this.lastDecision = index;
       if (step.kind === "cut" || step.kind === "heal") this.linkSteps.push(index);
       const life = this.lives[step.node];
       life?.push(after(life[life.length - 1], step, index));
     }
+  }
+
+  /**
+   * Nodes are coloured by group, or by role if the algorithm has no groups.
+   * @param {View} view
+   */
+  #likeness(view) {
+    return (this.grouped ? view.group : atRest.has(view.role ?? "") ? "" : view.role) ?? "";
+  }
+
+  /** @param {Phase} phase */
+  hueOf({ view, leader }) {
+    return leader && !this.grouped ? undefined : this.hues.get(this.#likeness(view));
   }
 
   /**

@@ -1,6 +1,7 @@
 // The space-time diagram: a line for each process, and a slant for each message. It draws only what is near the cursor.
 
 import { hueOf, shapeOf } from "#lab/marks.js";
+import { fallsShort } from "#lab/replay.js";
 import { fill, html, reducedMotion, say, set, svg } from "#shared/dom.js";
 import { number, shorten } from "#shared/words.js";
 
@@ -17,7 +18,7 @@ export class SpaceTime {
   #sheet = svg("g");
   #names = svg("g", { class: "names" });
   #future = svg("rect", { class: "future", width: "100%", height: "100%" });
-  #now = svg("line", { class: "now", y2: "100%" });
+  #now = svg("line", { class: "now", y1: axis - 5, y2: "100%" });
   #note = html("span", { class: "soft" });
   /** @type {Map<number, number>} the lane of each node that has one */
   #lanes = new Map();
@@ -77,6 +78,11 @@ export class SpaceTime {
     say(this.#note, near.size < nodes.length ? some : "");
     this.#drawn = [0, -1];
     this.show(this.#moment);
+  }
+
+  /** @param {number} node which is given a lane, unless it is -1 */
+  include(node) {
+    if (node >= 0 && !this.#lanes.has(node)) this.focus(node);
   }
 
   /** @param {number} moment */
@@ -166,7 +172,7 @@ export class SpaceTime {
       if (arrives < this.#drawn[0]) continue;
       if (leaves > this.#drawn[1] || room-- === 0) break;
       const kind = types.indexOf(flight.type);
-      const end = `${this.#x(arrives)} ${this.#y(flight.lost ? from + (to - from) * 0.7 : to)}`;
+      const end = `${this.#x(arrives)} ${this.#y(fallsShort(flight) ? to - Math.sign(to - from) / 2 : to)}`;
       lines[kind] += `M${this.#x(leaves)} ${this.#y(from)}L${end}`;
       if (flight.lost) lost += `M${end}m-3-3l6 6m0-6l-6 6`;
       else heads[kind] += `M${end}${shapes[kind]}`;

@@ -1,6 +1,6 @@
 // The lab's three views. Each turns an address into a form, and into something to look at.
 
-import { amend, current, faultKinds, go, note } from "#lab/address.js";
+import { amend, current, faultKinds, go, note, withFault } from "#lab/address.js";
 import * as api from "#lab/api.js";
 import { comparison } from "#lab/comparison.js";
 import { choice, entry, option, orders, pair, schedules, tick } from "#lab/fields.js";
@@ -72,7 +72,7 @@ const watch = {
       harm(kind, target) {
         const { cursor, selection, nextTick } = /** @type {Player} */ (shown.player);
         interrupted = { moment: cursor.moment, selection };
-        go(amend(address, { step: "", [kind]: [...address.getAll(kind), `${target}${target && "@"}${nextTick}`] }));
+        go(withFault(address, kind, target, nextTick));
       },
     });
     if (resume) {
