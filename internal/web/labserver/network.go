@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hustings/hustings/internal/compare"
 	"github.com/hustings/hustings/internal/scenario"
 	"github.com/hustings/hustings/topology"
 )
@@ -45,7 +46,7 @@ func (r request) graph() (*topology.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	if nodesIn(spec) > maxNodes {
+	if family, _, _ := strings.Cut(spec, ":"); compare.IsFamily(strings.TrimSpace(family)) && nodesIn(spec) > maxNodes {
 		return nil, tooLarge(spec)
 	}
 	return withinLimits(topology.Generate(spec))

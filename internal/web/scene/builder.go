@@ -48,6 +48,9 @@ func (b *Builder) Add(e trace.Event) error {
 		return nil
 	}
 	b.events++
+	if e.Kind == trace.Heal { // whatever else a stranger's trace says
+		e.Node, e.Peer = trace.NoNode, nil
+	}
 	if b.opensStep(e) {
 		b.scene.Steps = append(b.scene.Steps, Step{Kind: e.Kind, Tick: decimal(e.Tick), Node: e.Node, Peer: e.Peer, Text: b.header.Narrate(e)})
 		b.sends = 0

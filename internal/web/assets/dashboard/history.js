@@ -12,7 +12,7 @@ export function history({ changes, faults }) {
   const entries = [
     ...changes.map(({ time, leader, token }) => ({
       time,
-      text: leader ? `${leader} was elected` : "nobody led",
+      text: leader ? `${leader} leads` : "nobody leads",
       detail: token ? `token ${token}` : "",
     })),
     ...faults.map(({ time, member, action }) => ({ time, text: `${member} ${done[action]}`, detail: "" })),
