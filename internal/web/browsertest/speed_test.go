@@ -61,7 +61,7 @@ func BenchmarkFirstPicture(b *testing.B) {
 
 // BenchmarkSeek scrubs to and fro through a run of at least 50,000 events on 750 nodes.
 func BenchmarkSeek(b *testing.B) {
-	spec := setup.Spec{Algorithm: "ghs", Topology: "torus:25x30", IDs: "random", Schedule: "random", Seed: 1}
+	spec := setup.Spec{Algorithm: "extinction", Topology: "random:750", IDs: "random", Schedule: "random", Seed: 1}
 	events := countEvents(b, spec)
 	if events < 50_000 {
 		b.Fatalf("the run has only %d events", events)

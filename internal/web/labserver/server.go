@@ -19,7 +19,7 @@ const (
 	maxBody      = 2 * maxUpload // a file that does not compress, in base64, and the rest
 	maxNodes     = 20_000
 	maxEdges     = 250_000
-	maxSweepSize = 2_048 // nodes
+	maxSweepSize = 4_096 // nodes, in all its sizes together
 	maxSweepRuns = 5_000
 	checkMemory  = 512 << 20
 	checkTime    = 15 * time.Second

@@ -92,7 +92,7 @@ func TestRefusals(t *testing.T) {
 		{"a large request", "run", strings.Repeat(" ", maxBody+1), 413, "2 MiB"},
 		{"a file that unpacks to too much", "network", packed("bomb.csv", strings.Repeat("a", maxUpload+1)), 422, "1 MiB"},
 		{"a malformed file", "network", packed("bad.gml", "graph [ node ["), 422, "bad.gml"},
-		{"a large sweep", "compare", `{"sizes": [4096]}`, 422, "up to 2048 nodes"},
+		{"a large sweep", "compare", `{"sizes": [2048, 2049]}`, 422, "limit of 4096 nodes"},
 		{"a long sweep", "compare", `{"sizes": [4], "seeds": 5000}`, 422, "limit is 5000"},
 		{"an unknown key", "run", `{"trace": "x"}`, 400, `"trace"`},
 		{"no JSON", "run", `{`, 400, "cannot be read"},

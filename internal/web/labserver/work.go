@@ -3,7 +3,6 @@ package labserver
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/compare"
@@ -77,8 +76,12 @@ func check(ctx context.Context, r request) (*checked, error) {
 }
 
 func sweep(ctx context.Context, s compare.Sweep) (compare.Table, error) {
-	if len(s.Sizes) > 0 && slices.Max(s.Sizes) > maxSweepSize {
-		return compare.Table{}, fmt.Errorf("the lab compares networks of up to %d nodes: for %d, use hustings compare", maxSweepSize, slices.Max(s.Sizes))
+	nodes := 0
+	for _, size := range s.Sizes {
+		nodes += min(max(size, 0), maxSweepSize+1)
+	}
+	if nodes > maxSweepSize {
+		return compare.Table{}, fmt.Errorf("the sizes add up to more than the lab's limit of %d nodes: use hustings compare", maxSweepSize)
 	}
 	plan, err := compare.NewPlan(s)
 	if err != nil {

@@ -90,7 +90,10 @@ export class Camera {
     const rigid = (shape === "map" && nodes[0].label) || (ring && (nodes.length < 5 || fitY > 420));
     const most = Math.min(fitX, fitY) * (rigid ? 1 : ring ? Math.min(420 / fitY, 2) : 1.8);
     const [scaleX, scaleY] = [fitX, fitY].map((fit) => Math.min(fit, most) * this.#zoom);
-    this.radius = Math.min(Math.max(spacing * Math.sqrt(scaleX * scaleY) * 0.25, 2), 25);
+    this.radius = Math.min(
+      Math.max(spacing * Math.sqrt(scaleX * scaleY) * (ring ? 0.21 : 0.25), 2),
+      Math.max(25, this.height / 21),
+    );
     const places = ring ? nodes.map((node) => evenOut(node, centre, scaleX / scaleY)) : nodes;
     this.points = places.map(({ x, y }) => ({
       x: this.width / 2 + this.#pan.x + (x - centre.x) * scaleX,
@@ -98,9 +101,11 @@ export class Camera {
     }));
     /** @param {Point} node */
     const normal = ({ x, y }) => Math.atan2((y - centre.y) * scaleX, (x - centre.x) * scaleY);
-    // On a stretched ring, a link turns as much as the ellipse does between its ends.
+    // On a stretched ring a link turns as much as the ellipse does. Any other bulges no more for being stretched.
     this.turns = edges.map(({ from, to, turn }) =>
-      ring ? Math.sign(turn) * Math.acos(Math.cos(normal(places[to]) - normal(places[from]))) : turn,
+      ring
+        ? Math.sign(turn) * Math.acos(Math.cos(normal(places[to]) - normal(places[from])))
+        : (turn * Math.min(scaleX, scaleY) * gap(nodes, from, to)) / (gap(this.points, from, to) || 1),
     );
     this.buttons.hidden = this.#zoom === 1 && this.radius >= 18;
     this.changed();
@@ -118,6 +123,9 @@ function evenOut({ x, y }, centre, stretch) {
   const slid = angle + (Math.sin(2 * angle) * (stretch ** 2 - 1)) / (stretch ** 2 + 1) / 4;
   return { x: centre.x + radius * Math.cos(slid), y: centre.y + radius * Math.sin(slid) };
 }
+
+/** @type {(points: Point[], a: number, b: number) => number} */
+const gap = (points, a, b) => Math.hypot(points[a].x - points[b].x, points[a].y - points[b].y);
 
 /** @param {Point[]} points */
 function mean(points) {

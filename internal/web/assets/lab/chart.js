@@ -33,7 +33,7 @@ export function chart(title, unit, series, style) {
 function draw({ width, height }, unit, series, { logX, logY, bounds }) {
   const points = series.flatMap((one) => one.points);
   const room = width < 400 ? 0 : 7 * Math.max(...series.map(({ name }) => name.length));
-  const [left, right, top, bottom] = [58, width - 20 - room, 14, height - 44];
+  const [left, right, top, bottom] = [58, width - 26 - room, 14, height - 44];
   const sizes = [...new Set(points.map(({ nodes }) => nodes))].sort((a, b) => a - b);
   const costs = points.flatMap(({ cost, bound }) => [cost.least, cost.most, ...(bounds && bound ? [bound] : [])]);
   const x = logX ? sizeAxis(sizes, left + 12, right) : linearAxis(sizes, left, right);
@@ -73,7 +73,12 @@ function draw({ width, height }, unit, series, { logX, logY, bounds }) {
           svg("title", {}, `${name}, ${nodes} nodes: ${number(cost.mean)}`),
         ),
       ),
-      room > 0 && svg("text", { x: x.at(sizes[sizes.length - 1]) + 12, y: ends[kind] }, name),
+      room > 0 &&
+        svg("path", {
+          class: "pointer",
+          d: `${line([[points[points.length - 1].nodes, points[points.length - 1].cost.mean]])}L${right + 18} ${ends[kind]}`,
+        }),
+      room > 0 && svg("text", { x: right + 21, y: ends[kind] }, name),
     ),
   );
   return [

@@ -19,11 +19,11 @@ export function command(verb, address) {
     if (switches.test(key) || (verb === "check" && key === "loss")) return [`--${key}`];
     return [key === "file" ? "--topology" : `--${key}`, value];
   });
-  const words = ["hustings", verb, ...algorithms, ...flags].map(quote);
+  const words = ["hustings", verb, ...algorithms, ...flags].flatMap((word) => [" ", html("span", {}, quote(word))]);
   return html(
     "div",
     { class: "command" },
     html("span", { class: "soft" }, "In a terminal"),
-    html("code", { id: "command" }, words.join(" ")),
+    html("code", { id: "command" }, ...words.slice(1)),
   );
 }

@@ -55,7 +55,7 @@ export class Figure {
       (side) => !lean(side) || Math.abs(x + lean(side) * (radius + captionWidth) - width / 2) < width / 2,
     );
     const room = fitting.map(
-      (side, rank) => Math.min(1.3, ...headings.map((h) => Math.acos(Math.cos(h - side)))) - rank / 20,
+      (side, rank) => Math.min(1.1, ...headings.map((h) => Math.acos(Math.cos(h - side)))) - rank / 9,
     );
     const side = fitting[room.indexOf(Math.max(...room))];
     const anchor = { x: Math.cos(side) * (radius + 7), "text-anchor": ["end", "middle", "start"][lean(side) + 1] };

@@ -8,9 +8,18 @@ import { list, shorten } from "#shared/words.js";
 
 /** @typedef {(kind: "crash" | "recover" | "cut" | "heal", target: string) => void} Harm */
 
+/** @type {[string, string][]} */
+const keys = [
+  ["Space", "play or pause"],
+  ["← →", "step"],
+  ["Home End", "jump"],
+  ["− +", "change speed"],
+];
+
 /** Shows the state of the chosen node or link, and offers to harm it. */
 export class Inspector {
   #details = html("div");
+  #help = html("div", { class: "stack soft help" });
   #button = html("button", { type: "button", id: "harm", hidden: true });
 
   /**
@@ -21,6 +30,8 @@ export class Inspector {
   constructor(scene, select, harm) {
     this.scene = scene;
     this.harm = harm;
+    const hint = `Click a node to see its state${harm ? " or crash it, and a link to cut it" : ""}.`;
+    fill(this.#help, html("p", {}, hint), facts(keys));
     // All that a click can choose, the keyboard can choose here.
     this.picker = html("select", { id: "inspect", "aria-label": "Inspect a node or a link" });
     this.picker.addEventListener("change", () => {
@@ -57,8 +68,7 @@ export class Inspector {
   show(frame) {
     const { selection, harm } = this;
     this.#button.hidden = !selection || !harm;
-    const hint = `Click a node to see its state${harm ? " or crash it, and a link to cut it" : ""}.`;
-    if (!selection) fill(this.#details, html("p", { class: "soft" }, hint));
+    if (!selection) fill(this.#details, this.#help);
     else if ("node" in selection) this.#showNode(selection.node, frame);
     else this.#showLink(selection.edge, frame);
   }

@@ -12,7 +12,8 @@ import { shorten } from "#shared/words.js";
 /** @typedef {{ flight: Flight, arc: Arc, progress: number, lane: number, kind: number }} Journey */
 /** @typedef {{ radius: number, linkLength: number, width: number }} Room in pixels: of a node, a typical link and the view */
 
-const mostLabels = 80;
+const mostLabels = 60;
+const mostNames = 32;
 const labelHeight = 20;
 const padding = 7;
 const shapeWidth = 11;
@@ -77,7 +78,13 @@ export class Post {
       const [leaves, arrives] = this.replay.span(flight);
       const part = reducedMotion.matches ? 0.4 : (moment - leaves) / (arrives - leaves);
       const progress = fallsShort(flight) ? part / 2 : part;
-      yield { flight, arc, progress, lane: abreast + (scene.directed ? 0 : 0.55), kind: types.indexOf(flight.type) };
+      yield {
+        flight,
+        arc,
+        progress,
+        lane: abreast + (this.arcOf(flight.to, flight.from) ? 0.55 : 0),
+        kind: types.indexOf(flight.type),
+      };
     }
   }
 
@@ -90,7 +97,9 @@ export class Post {
     const { flight, arc, kind } = journey;
     const content = contentOf(flight);
     const whole = `${flight.type} ${content}`.trim();
-    const named = whole.length * letterWidth + 2 * padding < room.linkLength - 2 * room.radius;
+    const named =
+      (this.replay.busiest <= mostNames || !content) &&
+      whole.length * letterWidth + 2 * padding < room.linkLength - 2 * room.radius;
     if (!named && !content) return false;
     const width = (named ? whole.length * letterWidth : content.length * letterWidth + shapeWidth) + 2 * padding;
     const { heading } = arc.at(arc.length / 2);

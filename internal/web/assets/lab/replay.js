@@ -47,16 +47,16 @@ export class Replay {
     this.lives = scene.nodes.map(() => [unborn]);
     /** The kinds of message, in the order of their first use. */
     this.types = [...new Set(scene.flights.map((flight) => flight.type))];
-    /** @type {Map<string, number>} */
-    this.hues = new Map();
     /** @type {number[]} */
     this.linkSteps = [];
     this.lastDecision = -1;
     this.grouped = scene.steps.some((step) => step.view?.group);
+    // The golden angle keeps neighbours in this list apart. Groups go by how long they last, as the survivors matter most.
+    const looks = scene.steps.map((step) => this.#likeness(step.view ?? {})).filter(Boolean);
+    const ranked = new Set(this.grouped ? looks.reverse() : looks);
+    this.hues = new Map([...ranked].map((look, rank) => [look, (255 + rank * 222.5) % 360]));
+    this.busiest = mostInFlight(scene);
     for (const [index, step] of scene.steps.entries()) {
-      const group = step.view && this.#likeness(step.view);
-      // The golden angle keeps the hues of any few groups apart.
-      if (group && !this.hues.has(group)) this.hues.set(group, (255 + this.hues.size * 222.5) % 360);
       if (step.leader) this.lastDecision = index;
       if (step.kind === "cut" || step.kind === "heal") this.linkSteps.push(index);
       const life = this.lives[step.node];
@@ -144,6 +144,21 @@ function after(before, step, index) {
     halted: step.halts ?? kept.halted,
     crashed: kept.crashed,
   };
+}
+
+/** @param {Scene} scene */
+function mostInFlight({ steps, flights }) {
+  const changes = new Int32Array(steps.length);
+  for (const { sent, ended } of flights) {
+    changes[sent]++;
+    if (ended >= 0) changes[ended]--;
+  }
+  let [now, most] = [0, 0];
+  for (const change of changes) {
+    now += change;
+    most = Math.max(most, now);
+  }
+  return most;
 }
 
 /**

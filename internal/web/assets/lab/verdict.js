@@ -12,7 +12,7 @@ import { count } from "#shared/words.js";
  */
 export function verdict({ report, scene }, hooks) {
   const headline = {
-    holds: "✓ Holds: every run elects one leader, the promised one, and all know it",
+    holds: "✓ Holds in every schedule",
     violated: `✕ Violated: ${report.detail}`,
     unknown: `? Unknown: ${report.reason}`,
   }[report.verdict];

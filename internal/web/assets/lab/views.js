@@ -1,6 +1,6 @@
 // The lab's three views. Each turns an address into a form, and into something to look at.
 
-import { amend, current, faultKinds, go, note, withFault } from "#lab/address.js";
+import { amend, current, faultKinds, go, link, note, withFault } from "#lab/address.js";
 import * as api from "#lab/api.js";
 import { comparison } from "#lab/comparison.js";
 import { choice, entry, option, orders, pair, schedules, tick } from "#lab/fields.js";
@@ -24,7 +24,7 @@ const rule = () => html("hr");
 
 /**
  * Where the last run stood when a fault was added, so that the next goes on from there.
- * @type {Pick<Player, "selection"> & { moment: number } | undefined}
+ * @type {Pick<Player, "selection"> & { moment: number, hues: Map<string, number>, link: string } | undefined}
  */
 let interrupted;
 
@@ -64,18 +64,20 @@ const watch = {
     ];
   },
   async load(address, signal) {
-    const resume = interrupted;
+    const resume = interrupted?.link === link(address) && interrupted;
     interrupted = undefined;
     const scene = await api.run(address, signal);
     const shown = present(scene, {
       rested: stepNoter(),
       harm(kind, target) {
-        const { cursor, selection, nextTick } = /** @type {Player} */ (shown.player);
-        interrupted = { moment: cursor.moment, selection };
-        go(withFault(address, kind, target, nextTick));
+        const { cursor, selection, nextTick, replay } = /** @type {Player} */ (shown.player);
+        const next = withFault(address, kind, target, nextTick);
+        interrupted = { moment: cursor.moment, selection, hues: replay.hues, link: link(next) };
+        go(next);
       },
     });
     if (resume) {
+      for (const [look, hue] of resume.hues) shown.player?.replay.hues.set(look, hue);
       shown.player?.cursor.seek(resume.moment);
       shown.player?.select(resume.selection);
     }
@@ -96,8 +98,8 @@ const check = {
           setup.change({ [name]: on ? "1" : "", ...(name === "all-initiators" && { initiators: "" }) }),
         ),
       );
-    const examples = catalogue.examples.map(({ title, link }) =>
-      html("li", {}, html("a", { href: `#${link}` }, title)),
+    const examples = catalogue.examples.map((example) =>
+      html("li", {}, html("a", { href: `#${example.link}` }, example.title)),
     );
     const crashes = ["0", "1", "2"].map((number) => option(number));
     return [
