@@ -19,7 +19,10 @@ export function command(verb, address) {
     if (switches.test(key) || (verb === "check" && key === "loss")) return [`--${key}`];
     return [key === "file" ? "--topology" : `--${key}`, value];
   });
-  const words = ["hustings", verb, ...algorithms, ...flags].flatMap((word) => [" ", html("span", {}, quote(word))]);
+  const words = ["hustings", verb, ...algorithms, ...flags].flatMap((word) => [
+    " ",
+    html("span", { class: "word" }, quote(word)),
+  ]);
   return html(
     "div",
     { class: "command" },

@@ -9,7 +9,6 @@ import { shorten } from "#shared/words.js";
 /** The least radius at which a node has room for its id, and for a caption. */
 const roomForID = 8;
 export const roomForCaption = 14;
-const captionWidth = 110;
 
 /** Where a caption may go, the best first, in eighths of a turn from the right. The top is for the crown. */
 const sides = [2, 1, 3, 0, 4, 7, 5].map((eighths) => (eighths * Math.PI) / 4);
@@ -23,6 +22,7 @@ export class Figure {
   #badge = svg("path");
   #radius = 0;
   #look = "";
+  #narrow = false;
 
   /**
    * @param {string} id
@@ -50,6 +50,7 @@ export class Figure {
     fill(this.element, this.title, this.#disc, radius >= roomForID && this.#name, this.#badge);
     if (radius < roomForCaption) return;
 
+    const captionWidth = this.label ? 110 : 48;
     const lean = (/** @type {number} */ side) => Math.round(Math.cos(side));
     const fitting = sides.filter(
       (side) => !lean(side) || Math.abs(x + lean(side) * (radius + captionWidth) - width / 2) < width / 2,
@@ -58,8 +59,10 @@ export class Figure {
       (side, rank) => Math.min(1.1, ...headings.map((h) => Math.acos(Math.cos(h - side)))) - rank / 9,
     );
     const side = fitting[room.indexOf(Math.max(...room))];
+    this.#narrow = lean(side) !== 0;
     const anchor = { x: Math.cos(side) * (radius + 7), "text-anchor": ["end", "middle", "start"][lean(side) + 1] };
-    const top = Math.sin(side) * (radius + 13) - (this.label ? 7 - 7 * Math.round(Math.sin(side)) : 0);
+    const top =
+      Math.sin(side) * (radius + 13) - (this.label || side > Math.PI ? 7 - 7 * Math.round(Math.sin(side)) : 0);
     this.element.append(set(this.#caption, { ...anchor, y: top }), set(this.#detail, { ...anchor, y: top + 14 }));
   }
 
@@ -68,8 +71,10 @@ export class Figure {
    * @param {number | undefined} hue
    */
   show(phase, hue) {
-    const group = !phase.leader && phase.view.group;
-    const doing = shorten([roleOf(phase, this.id), group && `#${group}`].filter(Boolean).join(" "), 22);
+    const words = [roleOf(phase, this.id), !phase.leader && phase.view.group ? `#${phase.view.group}` : ""].filter(
+      Boolean,
+    );
+    const doing = words.join(" ");
     if (this.#look === `${doing} ${hue}`) return;
     this.#look = `${doing} ${hue}`;
     const leads = phase.leader === this.id;
@@ -79,7 +84,8 @@ export class Figure {
     const cross = `M${-arm} ${-arm}L${arm} ${arm}M${arm} ${-arm}L${-arm} ${arm}`;
     if (leads) set(this.#badge, { class: "crown", d: paths.crown, transform: crownFor(this.#radius) });
     else set(this.#badge, { class: "cross", d: phase.crashed && cross, transform: false });
-    say(this.#caption, this.label ? shorten(this.label, 18) : doing);
-    say(this.#detail, this.label ? doing : "");
+    const [first = "", second = ""] = this.label ? [this.label, doing] : this.#narrow ? words : [doing];
+    say(this.#caption, shorten(first, 20));
+    say(this.#detail, shorten(second, 20));
   }
 }

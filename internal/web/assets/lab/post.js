@@ -143,12 +143,13 @@ function position({ arc, progress, lane }, clearance, laneWidth) {
 }
 
 /**
- * Turns "Probe(ID=7, Hops=2)" into "7,2". Nested fields are left out if there are others, and so are false ones.
+ * Turns "Probe(ID=7, Hops=2)" into "7,2". Flags are left out, and so are nested fields if there are others.
  * The narration has them all.
  * @param {Flight} flight
  */
 function contentOf({ text, type }) {
-  const fields = text.slice(type.length + 1).replace(/\)$|(, )?\w+=false|=true/g, "");
-  const plain = fields.replace(/\w+=\{[^{}]*\}/g, "").replace(/^[, ]+|[, ]+$/g, "") || fields;
-  return shorten(plain.replace(/\w+=|[{} ]/g, "").replace(/,+/g, ","), 11);
+  /** @param {string} fields */
+  const values = (fields) => (fields.replace(/\w+=(true|false)?|[{}]|\)$/g, "").match(/[^, ]+/g) ?? []).join(",");
+  const fields = text.slice(type.length + 1);
+  return shorten(values(fields.replace(/\{[^{}]*\}/g, "")) || values(fields), 11);
 }

@@ -17,7 +17,7 @@ const tail = 0.5;
 export class SpaceTime {
   #sheet = svg("g");
   #names = svg("g", { class: "names" });
-  #future = svg("rect", { class: "future", width: "100%", height: "100%" });
+  #future = svg("rect", { class: "future", y: axis - 5, width: "100%", height: "100%" });
   #now = svg("line", { class: "now", y1: axis - 5, y2: "100%" });
   #note = html("span", { class: "soft" });
   /** @type {Map<number, number>} the lane of each node that has one */
