@@ -1,6 +1,8 @@
 package ring
 
 import (
+	"slices"
+
 	"github.com/hustings/hustings/algorithm/internal/formula"
 	"github.com/hustings/hustings/algorithm/internal/spread"
 	"github.com/hustings/hustings/election"
@@ -8,10 +10,10 @@ import (
 
 // LeLann lets every initiator's id make the whole lap. As links keep their
 // order, and an initiator sends its own id before it forwards any other, an
-// initiator has seen every rival by the time its own id returns. The one that
-// saw none smaller has won. If messages can overtake, two may think so.
+// initiator has listed every rival by the time its own id returns. The one that
+// is the smallest on its list has won. If messages can overtake, two may think so.
 //
-// It takes exactly kN messages.
+// It takes exactly kN messages, and each initiator stores k ids.
 //
 // Le Lann (1977).
 func LeLann() election.Algorithm {
@@ -35,12 +37,14 @@ func LeLann() election.Algorithm {
 type leLann struct {
 	election.NoTimers
 	id     election.ID
-	active bool // an initiator that has seen no smaller id
+	active bool          // an initiator that has not lost
+	list   []election.ID // the initiators that it has heard of, until it knows
 	result spread.Result
 }
 
 func (p *leLann) Start(env election.Env) {
 	if p.active {
+		p.list = []election.ID{p.id}
 		env.Send(successor, Token{p.id})
 	}
 }
@@ -49,10 +53,15 @@ func (p *leLann) Receive(env election.Env, from election.Port, message election.
 	switch m := message.(type) {
 	case Token:
 		if m.ID != p.id {
-			p.active = p.active && p.id < m.ID
+			if p.list != nil {
+				p.list = append(p.list, m.ID)
+			}
 			env.Send(successor, message)
-		} else if p.active {
-			p.result.Announce(env, p.id)
+		} else if p.list != nil {
+			p.active, p.list = slices.Min(p.list) == p.id, nil
+			if p.active {
+				p.result.Announce(env, p.id)
+			}
 		}
 	case spread.Announce:
 		p.result.Hear(env, from, message)

@@ -17,7 +17,7 @@ var pinned = map[string]struct {
 	plain, reduced int64
 }{
 	"lcr":                {"ring:5", 149, 15},
-	"lelann":             {"ring:4", 161, 21},
+	"lelann":             {"ring:4", 161, 24},
 	"chang-roberts":      {"ring:5", 254, 21},
 	"peterson":           {"ring:5", 272, 25},
 	"dkr":                {"ring:5", 272, 25},
