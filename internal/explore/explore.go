@@ -25,6 +25,10 @@ type System struct {
 // and says whether the state is bad. It must not change or keep the state.
 type Expander func(state State, next *Successors) (bad bool, err error)
 
+// Scratch returns a slice for one goroutine to write to at every step. The room
+// after it keeps another's from sharing its cache line, which would stall both.
+func Scratch[T any](length int) []T { return make([]T, length, length+128) }
+
 // Successors is a list of states.
 type Successors struct {
 	words []uint32

@@ -99,7 +99,7 @@ func (s *search) assign(level []piece) (busy []*worker, rest []piece) {
 			return s.workers[:i], nil
 		}
 		if i == len(s.workers) {
-			s.workers = append(s.workers, &worker{expander: s.system.NewExpander()})
+			s.workers = append(s.workers, &worker{expander: s.system.NewExpander(), state: Scratch[uint32](0), probes: Scratch[[]probe](0)})
 		}
 		w := s.workers[i]
 		w.input = w.input[:0]

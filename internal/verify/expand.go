@@ -46,13 +46,15 @@ type expander struct {
 	crashed int
 
 	closure closure
+	_       [128]byte // as for [explore.Scratch]
 }
 
 func (m *model) newExpander() *expander {
 	return &expander{
 		model: m, steps: m.steps.Cache(), edits: m.edits.Cache(), advances: m.advances.Cache(),
-		here: make([]*local, m.nodes), firsts: make([]int, m.nodes+1), urgent: make([]bool, m.nodes),
-		closure: closure{marks: make([]int, m.nodes)},
+		here: explore.Scratch[*local](m.nodes), events: explore.Scratch[event](0),
+		firsts: explore.Scratch[int](m.nodes + 1), urgent: explore.Scratch[bool](m.nodes),
+		closure: closure{members: explore.Scratch[int](0), marks: explore.Scratch[int](m.nodes), chosen: explore.Scratch[event](0)},
 	}
 }
 
