@@ -120,6 +120,7 @@ func TestAMemberThatMayNotVoteYet(t *testing.T) {
 	f.expect("GET", "/v1/status", 200, `"is_leader":false,"leader":null,"token":null`)
 	f.expect("GET", "/readyz", 503, "may not vote")
 	f.expect("GET", "/metrics", 200, `hustings_is_leader{election="jobs"} 0`)
+	f.expect("GET", "/", 200, `import "#dashboard/main.js"`, `{"demo":false}`)
 	f.expect("GET", "/healthz", 200)
 	f.stalled.Store(true)
 	f.expect("GET", "/healthz", 503)

@@ -24,7 +24,7 @@ func (p *page) leaderOtherThan(old string) string {
 }
 
 func TestDemoFailsOverAtThePressOfAButton(t *testing.T) {
-	demo, p := serve(t, "demo", "--ui", "--ttl", "600ms"), newPage(t, false)
+	demo, p := serve(t, "demo", "--ui"), newPage(t, false)
 	p.open(demo)
 	for _, fault := range [][2]string{{"Kill", "killed"}, {"Freeze", "frozen"}, {"Cut off", "cut off"}} {
 		p.until(`$$(".link").length === 10 && !$(".link.silent, .link.one-way")`)

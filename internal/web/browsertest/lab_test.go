@@ -153,8 +153,11 @@ func TestErrorsAppearWithTheirCause(t *testing.T) {
 		p.open(lab + "#" + fragment)
 		p.sees("#problem", cause)
 	}
-	p.open(lab)
+	p.open(lab + "#algorithm=ghs&topology=grid:2x2&trace=precious.txt")
 	p.shows("ghs")
+	if command := p.text("#command"); command != "hustings sim ghs --topology grid:2x2" {
+		t.Errorf("the page suggests %q", command)
+	}
 	for name, c := range map[string][2]string{"bad.gml": {"graph [ node [", "bad.gml"}, "huge.csv": {strings.Repeat("a", 1<<20+1), "1 MiB"}} {
 		p.do(chromedp.SetUploadFiles(chromedp.CSS("[type=file]"), []string{writeFile(t, name, c[0])}))
 		p.sees("#problem", c[1])
@@ -193,6 +196,7 @@ func TestExportsOpenFromDisk(t *testing.T) {
 		{export(t, "sim tree --topology", writeFile(t, "sites.csv", hostileFile)), ".node.leads", hostile},
 		{export(t, "sim lcr --ids 1,9007199254740993"), "#leader", "9007199254740993 leads"},
 		{export(t, "sim lcr --topology ring:1"), "#leader", "1 leads"},
+		{export(t, "sim lcr --topology ring:300"), ".node.leads", "300"},
 		{export(t, "sim lcr --topology ring:5000"), "#omitted", "too large to draw"},
 		{export(t, "elect hs --topology biring:4 --local"), "#leader", "4 leads"},
 		{export(t, "check bully --late-timeouts"), "#leader", "both lead"},

@@ -24,7 +24,7 @@ const painted = `new Promise(done => requestAnimationFrame(() => setTimeout(done
 func newTimedPage(b *testing.B) *page {
 	p := newPage(b, false)
 	const watch = `new MutationObserver((_, observer) => {
-		if (!document.querySelector(".node circle")) return;
+		if (!document.querySelector(".wires[d]")) return;
 		observer.disconnect();
 		` + painted + `.then(() => { window.pictured = performance.now() });
 	}).observe(document, {childList: true, subtree: true})`

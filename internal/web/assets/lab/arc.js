@@ -1,5 +1,11 @@
 /** @import { Point } from "#lab/types.js" */
 
+/**
+ * Keeps paths short: a quarter of a pixel is enough, and has few digits.
+ * @param {number} pixels
+ */
+export const round = (pixels) => Math.round(pixels * 4) / 4;
+
 /** A link on the screen: part of a circle, or a straight line. */
 export class Arc {
   /**
@@ -10,16 +16,11 @@ export class Arc {
   constructor(from, to, turn) {
     const chord = Math.hypot(to.x - from.x, to.y - from.y);
     this.from = from;
-    this.to = to;
     this.turn = turn;
     this.heading = Math.atan2(to.y - from.y, to.x - from.x) - turn / 2;
     this.length = turn ? (chord * turn) / (2 * Math.sin(turn / 2)) : chord;
-  }
-
-  get path() {
-    const { from, to, turn } = this;
-    const radius = Math.abs(this.length / turn);
-    return `M${from.x} ${from.y}${turn ? `A${radius} ${radius} 0 0 ${Number(turn > 0)} ` : "L"}${to.x} ${to.y}`;
+    const way = turn ? `A${`${round(Math.abs(this.length / turn))} `.repeat(2)}0 0 ${Number(turn > 0)} ` : "L";
+    this.path = `M${from.x} ${from.y}${way}${to.x} ${to.y}`;
   }
 
   /**

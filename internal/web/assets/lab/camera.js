@@ -1,5 +1,6 @@
 // Maps a scene's points to pixels, so that text keeps its size on any screen and at any zoom.
 
+import { round } from "#lab/arc.js";
 import { html } from "#shared/dom.js";
 import { iconButton } from "#shared/icons.js";
 
@@ -84,7 +85,7 @@ export class Camera {
     const across = 2 * Math.hypot(nodes[0].x - centre.x, nodes[0].y - centre.y);
     const crowded = nodes.length > 60;
     const fitX =
-      (this.width - (crowded ? 60 : Math.min(150, this.width / 4))) / Math.max(ring ? across : corner.x, 0.01);
+      (this.width - (crowded ? 60 : Math.min(192, this.width / 4))) / Math.max(ring ? across : corner.x, 0.01);
     const fitY = (this.height - (crowded ? 44 : nodes[0].label ? 128 : 104)) / Math.max(ring ? across : corner.y, 0.01);
     // A real map keeps its proportions, and so does a ring that is large already. The rest stretch to fill the view.
     const rigid = (shape === "map" && nodes[0].label) || (ring && (nodes.length < 5 || fitY > 420));
@@ -96,8 +97,8 @@ export class Camera {
     );
     const places = ring ? nodes.map((node) => evenOut(node, centre, scaleX / scaleY)) : nodes;
     this.points = places.map(({ x, y }) => ({
-      x: this.width / 2 + this.#pan.x + (x - centre.x) * scaleX,
-      y: this.height / 2 + this.#pan.y + (y - centre.y) * scaleY,
+      x: round(this.width / 2 + this.#pan.x + (x - centre.x) * scaleX),
+      y: round(this.height / 2 + this.#pan.y + (y - centre.y) * scaleY),
     }));
     /** @param {Point} node */
     const normal = ({ x, y }) => Math.atan2((y - centre.y) * scaleX, (x - centre.x) * scaleY);

@@ -1,8 +1,9 @@
 import { html } from "#shared/dom.js";
 
-/** Keys of the address that are flags without a value, and those that are no flag at all. */
+// Only these keys become flags, so that a link from a stranger cannot suggest any other.
 const switches = /^(undirected|largest-component|reorder|late-timeouts|all-ids|all-initiators|safety-only)$/;
-const own = /^(view|algorithms?|step|gzip|linear-x|linear-y|no-bounds)$/;
+const valued =
+  /^(topology|ids|initiators|traversal|diameter|succession|candidates|seed|schedule|loss|crash|recover|cut|heal|crashes|sizes|seeds)$/;
 
 /** @param {string} word */
 const quote = (word) => (/^[\w@:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
@@ -13,11 +14,13 @@ const quote = (word) => (/^[\w@:,./-]+$/.test(word) ? word : `'${word.replaceAll
  * @param {URLSearchParams} address
  */
 export function command(verb, address) {
-  const algorithms = (address.get("algorithm") ?? address.get("algorithms") ?? "").split(",");
+  const algorithms = (address.get("algorithm") ?? address.get("algorithms") ?? "")
+    .split(",")
+    .filter((name) => /^\w/.test(name));
   const flags = [...address].flatMap(([key, value]) => {
-    if (own.test(key)) return [];
     if (switches.test(key) || (verb === "check" && key === "loss")) return [`--${key}`];
-    return [key === "file" ? "--topology" : `--${key}`, value];
+    if (key === "file") return ["--topology", value];
+    return valued.test(key) ? [`--${key}`, value] : [];
   });
   const words = ["hustings", verb, ...algorithms, ...flags].flatMap((word) => [
     " ",

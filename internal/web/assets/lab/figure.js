@@ -7,7 +7,7 @@ import { shorten } from "#shared/words.js";
 /** @import { Point } from "#lab/types.js" */
 
 /** The least radius at which a node has room for its id, and for a caption. */
-const roomForID = 8;
+export const roomForID = 8;
 export const roomForCaption = 14;
 
 /** Where a caption may go, the best first, in eighths of a turn from the right. The top is for the crown. */
@@ -50,7 +50,7 @@ export class Figure {
     fill(this.element, this.title, this.#disc, radius >= roomForID && this.#name, this.#badge);
     if (radius < roomForCaption) return;
 
-    const captionWidth = this.label ? 110 : 48;
+    const captionWidth = this.label ? 110 : 68;
     const lean = (/** @type {number} */ side) => Math.round(Math.cos(side));
     const fitting = sides.filter(
       (side) => !lean(side) || Math.abs(x + lean(side) * (radius + captionWidth) - width / 2) < width / 2,

@@ -2,7 +2,7 @@
 
 import { Arc } from "#lab/arc.js";
 import { Camera } from "#lab/camera.js";
-import { Figure, roomForCaption } from "#lab/figure.js";
+import { Figure, roomForCaption, roomForID } from "#lab/figure.js";
 import { Post } from "#lab/post.js";
 import { linkKey } from "#lab/replay.js";
 import { fill, html, set, svg } from "#shared/dom.js";
@@ -10,10 +10,14 @@ import { fill, html, set, svg } from "#shared/dom.js";
 /** @import { Frame, Replay } from "#lab/replay.js" */
 /** @typedef {{ node: number } | { edge: number } | undefined} Selection */
 
+const gold = 85;
+
 export class Network {
   #wires = svg("path", { class: "wires" });
   #costs = svg("g", { class: "costs" });
   #branches = svg("g", { class: "branches" });
+  #dots = svg("g", { class: "dots" });
+  #nodes = svg("g");
   #cuts = svg("path", { class: "cuts" });
   #chosen = svg("path", { class: "chosen" });
   #acting = svg("circle", { class: "acting" });
@@ -34,15 +38,16 @@ export class Network {
     this.replay = replay;
     this.figures = replay.scene.nodes.map(({ id, label }) => new Figure(id, label));
     this.post = new Post(replay, (from, to) => this.#arcs.get(`${from}>${to}`));
-    const layers = [this.#chosen, this.#wires, this.#branches, this.#costs, this.#cuts, this.#acting];
-    const nodes = svg("g", {}, ...this.figures.map((figure) => figure.element));
-    const surface = svg("svg", { role: "img", "aria-label": "The network" }, ...layers, nodes, this.post.element);
+    // The links never change, so they have a layer of their own that the browser need not paint again.
+    const backdrop = svg("svg", { class: "backdrop", "aria-hidden": "true" }, this.#chosen, this.#wires);
+    const layers = [this.#branches, this.#costs, this.#cuts, this.#acting, this.#dots, this.#nodes, this.post.element];
+    const surface = svg("svg", { role: "img", "aria-label": "The network" }, ...layers);
     surface.addEventListener("click", ({ clientX, clientY }) => {
       const { left, top } = surface.getBoundingClientRect();
       if (!this.camera.dragged) select(this.#nearest(clientX - left, clientY - top));
     });
     this.camera = new Camera(replay.scene, surface, () => this.#place());
-    this.element = html("div", { class: "network" }, surface, this.camera.buttons);
+    this.element = html("div", { class: "network" }, backdrop, surface, this.camera.buttons);
   }
 
   /**
@@ -119,7 +124,9 @@ export class Network {
       headings[from].push(arcs[edge].heading);
       headings[to].push(arcs[edge].heading + arcs[edge].turn + Math.PI);
     }
-    for (const [node, figure] of this.figures.entries()) figure.place(points[node], radius, headings[node], width);
+    const figures = radius < roomForID ? [] : this.figures;
+    for (const [node, figure] of figures.entries()) figure.place(points[node], radius, headings[node], width);
+    fill(this.#nodes, ...figures.map((figure) => figure.element));
     const lengths = arcs.map(({ length }) => length).sort((a, b) => a - b);
     this.#room = { radius, width, linkLength: lengths[lengths.length >> 1] };
     this.select(this.#selection);
@@ -131,17 +138,29 @@ export class Network {
   /** @param {Frame} frame */
   #paint({ phases, cuts, done }) {
     const { scene } = this.replay;
-    /** @type {Map<number | undefined, string>} the tree's links, by hue */
-    const branches = new Map();
+    const { points, radius, width } = this.camera;
+    const [branches, dots] = [new Palette(), new Palette()];
+    const notable = [];
     for (const [node, phase] of phases.entries()) {
-      const hue = this.replay.hueOf(phase);
-      this.figures[node].show(phase, hue);
+      const [hue, figure] = [this.replay.hueOf(phase), this.figures[node]];
       for (const peer of phase.view.tree ?? []) {
         const arc = this.#arcs.get(`${node}>${peer}`);
-        if (arc && !cuts.has(linkKey(node, peer))) branches.set(hue, (branches.get(hue) ?? "") + arc.path);
+        if (arc && !(cuts.size > 0 && cuts.has(linkKey(node, peer)))) branches.add(hue ?? 262, arc.path);
       }
+      // Nodes too small to be read are mere dots, but for those that must be found.
+      if (radius < roomForID) {
+        if (!phase.crashed && phase.leader !== figure.id) {
+          dots.add(phase.leader ? gold : hue, `M${points[node].x} ${points[node].y}h0`);
+          continue;
+        }
+        figure.place(points[node], radius + 2, [], width);
+        notable.push(figure.element);
+      }
+      figure.show(phase, hue);
     }
-    fill(this.#branches, ...[...branches].map(([hue, d]) => svg("path", { class: "hued", "--hue": hue ?? 262, d })));
+    if (radius < roomForID) fill(this.#nodes, ...notable);
+    fill(this.#branches, ...branches.paths());
+    fill(this.#dots, ...dots.paths());
     const severed = cuts.size
       ? [...scene.edges.entries()].filter(([, { from, to }]) => cuts.has(linkKey(from, to)))
       : [];
@@ -153,5 +172,24 @@ export class Network {
     set(this.#cuts, { d: crosses.join("") });
     const actor = this.camera.points[scene.steps[done - 1]?.node];
     set(this.#acting, { cx: actor?.x, cy: actor?.y, r: actor ? this.camera.radius + 5 : 0 });
+  }
+}
+
+/** Gathers shapes into one path for each hue that the eye can tell apart, as a browser is slow with many elements. */
+class Palette {
+  /** @type {Map<number | undefined, string>} */
+  #shapes = new Map();
+
+  /**
+   * @param {number | undefined} hue
+   * @param {string} shape
+   */
+  add(hue, shape) {
+    const near = hue && Math.round(hue / 8) * 8;
+    this.#shapes.set(near, (this.#shapes.get(near) ?? "") + shape);
+  }
+
+  paths() {
+    return [...this.#shapes].map(([hue, d]) => svg("path", { class: hue !== undefined && "hued", "--hue": hue, d }));
   }
 }

@@ -93,6 +93,7 @@ export class Player {
     if (!selection || !("node" in selection)) return;
     this.network.camera.reveal(selection.node);
     this.spaceTime.focus(selection.node);
+    this.spaceTime.show(this.cursor.moment);
   }
 
   #follow() {
@@ -105,8 +106,8 @@ export class Player {
       this.#tell();
     }
     this.network.show(this.frame, moment);
-    this.spaceTime.show(moment);
     if (resting && !this.selection) this.spaceTime.include(this.replay.scene.steps[done - 1]?.node ?? -1);
+    this.spaceTime.show(moment);
     this.controls.show(done);
     this.hooks.rested?.(resting ? done : undefined);
   }

@@ -1,5 +1,6 @@
 // The messages on their way. Each shows as much as there is room for: its kind and content, its content, or its shape.
 
+import { round } from "#lab/arc.js";
 import { hueOf, shapeOf } from "#lab/marks.js";
 import { fallsShort } from "#lab/replay.js";
 import { reducedMotion, say, set, svg } from "#shared/dom.js";
@@ -53,7 +54,7 @@ export class Post {
     for (const journey of this.#journeys(flying, moment)) {
       if (labelled && this.#label(journey, room)) continue;
       const { x, y } = position(journey, room.radius + size, size * 2);
-      paths[journey.kind] += `M${x.toFixed(1)} ${y.toFixed(1)}${shapes[journey.kind]}`;
+      paths[journey.kind] += `M${round(x)} ${round(y)}${shapes[journey.kind]}`;
     }
     for (const [kind, d] of paths.entries()) set(this.marks[kind], { d });
     for (const { element } of this.#labels.slice(this.#taken.length, before)) set(element, { hidden: true });
@@ -68,6 +69,7 @@ export class Post {
     const { types, scene } = this.replay;
     /** @type {Map<Arc, { tick: string, abreast: number }>} */
     const latest = new Map();
+    const still = reducedMotion.matches;
     for (const flight of flying) {
       const arc = this.arcOf(flight.from, flight.to);
       if (!arc) continue;
@@ -76,7 +78,7 @@ export class Post {
       const abreast = last?.tick === tick ? (last.abreast + 1) % 3 : 0;
       latest.set(arc, { tick, abreast });
       const [leaves, arrives] = this.replay.span(flight);
-      const part = reducedMotion.matches ? 0.4 : (moment - leaves) / (arrives - leaves);
+      const part = still ? 0.4 : (moment - leaves) / (arrives - leaves);
       const progress = fallsShort(flight) ? part / 2 : part;
       yield {
         flight,
@@ -102,7 +104,7 @@ export class Post {
       whole.length * letterWidth + 2 * padding < room.linkLength - 2 * room.radius;
     if (!named && !content) return false;
     const width = (named ? whole.length * letterWidth : content.length * letterWidth + shapeWidth) + 2 * padding;
-    const { heading } = arc.at(arc.length / 2);
+    const { heading } = arc.at(arc.length * (0.15 + 0.7 * journey.progress));
     const [cos, sin] = [Math.abs(Math.cos(heading)), Math.abs(Math.sin(heading))];
     const clearance = room.radius + Math.min(width / cos, labelHeight / sin) / 2 + 2;
     const at = position(journey, clearance, Math.min(labelHeight / cos, 32));

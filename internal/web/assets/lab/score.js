@@ -27,7 +27,7 @@ export function score({ scene, lastDecision }, frame) {
         : `${number(frame.flying.length)} in flight`,
     ),
     ...counters(scene, frame.counted, frame.sent, Number(clock?.tick ?? 0) / unit),
-    frame.done === steps.length && judgement(scene),
+    (frame.done === steps.length || Boolean(scene.omitted)) && judgement(scene),
   ];
 }
 
@@ -61,7 +61,7 @@ function headline(leaders, none) {
  * @param {number} time
  */
 function counters({ algorithm, result }, counted, sent, time) {
-  const others = sent > counted ? `, and ${number(sent - counted)} outside it` : "";
+  const others = sent > counted ? `; not counted: ${number(sent - counted)}` : "";
   return [
     counter("Messages", counted, result.bound, algorithm.message_bound, others),
     result.time !== undefined && counter("Time", time, result.time_bound, algorithm.time_bound, ""),

@@ -180,7 +180,7 @@ export class Setup {
       html("label", { class: "drop soft" }, input, "Choose or drop a topology file"),
       html("datalist", { id: "orders" }, ...orders.map((order) => option(order))),
       pair(
-        this.text("Ids", "ids", "in order, or 3,1,2", { ...particular, initiators: "" }),
+        this.text("Ids", "ids", "such as 3,1,2", { ...particular, initiators: "" }),
         !algorithm.all_initiate && !address.has("all-initiators") && this.text("Initiators", "initiators", "all"),
       ),
       pair(

@@ -62,7 +62,7 @@ export class SpaceTime {
   }
 
   /**
-   * Gives the lanes to a node and those nearest to it, if there are not enough for all.
+   * Gives the lanes to a node and those nearest to it, if there are not enough for all. It takes effect when next shown.
    * @param {number} centre
    */
   focus(centre) {
@@ -77,7 +77,6 @@ export class SpaceTime {
     const some = `${nodes[centre].id} and its ${near.size - 1} nearest, of ${number(nodes.length)} nodes. Click another node to see it here.`;
     say(this.#note, near.size < nodes.length ? some : "");
     this.#drawn = [0, -1];
-    this.show(this.#moment);
   }
 
   /** @param {number} node which is given a lane, unless it is -1 */
