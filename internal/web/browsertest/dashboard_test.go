@@ -74,5 +74,5 @@ func TestDashboardOfAnArbiterWithoutMembers(t *testing.T) {
 	p.open(server.URL + "/behind/a/proxy/")
 	p.sees("#leader", hostile+" leads")
 	p.sees(".leader", "Ratified bykubernetes")
-	p.until(`$(".members").hidden && $(".reach").hidden && !$("img")`)
+	p.until(`$(".members").hidden && $(".lease").hidden && $(".reach").hidden && !$("img")`)
 }

@@ -39,7 +39,9 @@ export class LeaderCard {
     say(this.#reason, leader ? "" : (report?.reason ?? "no member is running"));
     set(this.#crown, { hidden: !leader });
     set(this.element, { "data-led": Boolean(leader) });
-    this.#ttl = leader ? report.ttl_ms : 0;
+    // An arbiter may not tell a follower how much is left.
+    const known = leader && (report.is_leader || report.arbiter === "quorum" || report.lease_left_ms > 0);
+    this.#ttl = known ? report.ttl_ms : 0;
     this.#ends = performance.now() + (report?.lease_left_ms ?? 0);
     this.#drawLease();
     /** @type {[string, string | undefined][]} */

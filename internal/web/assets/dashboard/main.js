@@ -45,7 +45,9 @@ function show(cluster) {
   document.title = `${report?.leader ?? "Nobody"} leads · Hustings`;
   say(
     subject,
-    demo || !report ? "A demo cluster of real processes" : `Election ${report.election}, in cluster ${report.cluster}`,
+    demo || !report
+      ? "A demo cluster of real processes"
+      : `Election ${report.election}${report.cluster && `, in cluster ${report.cluster}`}`,
   );
   say(set(pulse, { class: "good" }), "● Live");
   say(loss, "");

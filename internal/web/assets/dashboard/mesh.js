@@ -17,9 +17,10 @@ export function mesh({ members, report }) {
     return { member, x: 145 * Math.sin(angle), y: members.length > 1 ? -135 * Math.cos(angle) : 0 };
   });
   const links = seats.flatMap((a, i) => seats.slice(0, i).map((b) => link(a, b)));
-  const nodes = seats.map(({ member, x, y }) => {
+  const tags = tagsOf(members.map(({ name }) => name));
+  const nodes = seats.map(({ member, x, y }, i) => {
     const word = standing(member, report);
-    const fits = member.name.length <= 4;
+    const fits = tags[i] === member.name;
     // Captions go on the outside, clear of the links and the crown.
     const beyond = y < 0 ? -radius - (word === "leader" ? 40 : 12) : radius + 14;
     return svg(
@@ -28,7 +29,7 @@ export function mesh({ members, report }) {
       svg("title", {}, member.name),
       svg("circle", { r: radius }),
       word === "leader" && svg("path", { class: "crown", d: paths.crown, transform: crownFor(radius) }),
-      svg("text", { class: "name", "font-size": radius * 0.7 }, fits ? member.name : `…${member.name.slice(-2)}`),
+      svg("text", { class: "name", "font-size": radius * 0.7 }, tags[i]),
       svg("text", { class: "caption", y: beyond }, word),
       !fits && svg("text", { class: "caption", y: beyond + Math.sign(beyond) * 15 }, shorten(member.name, 18)),
     );
@@ -40,6 +41,18 @@ export function mesh({ members, report }) {
     ...links,
     ...nodes,
   );
+}
+
+/**
+ * Returns what fits in each member's circle: its name, or the first of its parts that not all have, as 2 in db-2.prod.
+ * @param {string[]} names
+ */
+function tagsOf(names) {
+  const parts = names.map((name) => name.split(/[-_.]/));
+  return names.map((name, i) => {
+    const own = parts[i].find((part, place) => parts.some((other) => other[place] !== part)) ?? name;
+    return [...(name.length <= 3 ? name : own)].slice(-3).join("");
+  });
 }
 
 /**

@@ -5,11 +5,6 @@ import { count } from "#shared/words.js";
 /** @import { Hooks } from "#lab/player.js" */
 /** @import { Checked } from "#lab/types.js" */
 
-const properties = [
-  "There are never two leaders.",
-  "Unless only safety was checked, every run ends, with one leader that all know and that the algorithm promises.",
-];
-
 /**
  * Shows what the checker found, and its counterexample if there is one.
  * @param {Checked} checked
@@ -27,7 +22,12 @@ export function verdict({ report, scene }, hooks) {
     { id: "verdict", class: `card verdict ${report.verdict}` },
     html("p", { class: "headline" }, headline),
     html("p", { class: "soft" }, search, scene && " This is a run that gets there."),
-    report.verdict === "holds" && html("ul", {}, ...properties.map((property) => html("li", {}, property))),
+    report.verdict === "holds" &&
+      html(
+        "p",
+        {},
+        "There is no counterexample to play. To look for one, let messages overtake or be lost, or let a process crash.",
+      ),
   );
   const shown = scene && present(scene, hooks);
   return { element: html("div", { class: "stack checked" }, banner, shown?.element), player: shown?.player };
