@@ -132,7 +132,8 @@ func (p *page) sees(selector, text string) {
 // shows waits for the lab to show what its address describes, which must hold a text.
 func (p *page) shows(address string) {
 	p.Helper()
-	p.until(`location.hash.includes(%q) && $(".stage:not([inert]) > *") && $("[aria-current]").hash === location.hash.replace(/&step=\d+/, "")`, address)
+	p.until(`location.hash.includes(%q) && $(".stage:not([inert]) > *") && !$(".wires:not([d])") &&
+		$("[aria-current]").hash === location.hash.replace(/&step=\d+/, "")`, address)
 }
 
 func (p *page) click(selector string) {

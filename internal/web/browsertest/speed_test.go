@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	cdppage "github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 
 	"github.com/hustings/hustings/internal/scenario"
@@ -31,7 +33,19 @@ func newTimedPage(b *testing.B) *page {
 	if _, err := chromedp.Call(p.ctx, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: watch}); err != nil {
 		b.Fatal(err)
 	}
+	if _, err := chromedp.Call(p.ctx, performance.Enable, performance.EnableParams{}); err != nil {
+		b.Fatal(err)
+	}
 	return p
+}
+
+// threadTime returns the milliseconds of CPU that the page's main thread has used, which a busy machine does not inflate.
+func (p *page) threadTime() float64 {
+	result, err := chromedp.Call(p.ctx, performance.GetMetrics, cdp.Empty{})
+	if err != nil {
+		p.Fatal(err)
+	}
+	return 1000 * result.Metrics[slices.IndexFunc(result.Metrics, func(m *performance.Metric) bool { return m.Name == "ThreadTime" })].Value
 }
 
 // firstPicture returns the time from asking for an address until its network is on the screen.
@@ -69,19 +83,22 @@ func BenchmarkSeek(b *testing.B) {
 	lab, p := serve(b, "ui"), newTimedPage(b)
 	opening := p.firstPicture(fmt.Sprintf("%s#algorithm=%s&topology=%s&ids=%s&schedule=%s&seed=%d&step=0",
 		lab, spec.Algorithm, spec.Topology, spec.IDs, spec.Schedule, spec.Seed))
-	var times []float64
+	var times, work []float64
 	for b.Loop() {
 		// Nearly every node changes in each of these leaps.
 		for _, part := range []float64{1, 0, 0.5, 0.05, 0.9, 0.1, 0.7, 0.2, 1, 0.3} {
+			before := p.threadTime()
 			times = append(times, eval[float64](p, fmt.Sprintf(`(async (scrubber, began) => {
 				scrubber.value = Math.round(scrubber.max * %v);
 				scrubber.dispatchEvent(new Event("input"));
 				await %s;
 				return performance.now() - began;
 			})($("#scrubber"), performance.now())`, part, painted)))
+			work = append(work, p.threadTime()-before)
 		}
 	}
 	report(b, times, 100*time.Millisecond)
+	b.ReportMetric(slices.Max(work), "worst-cpu-ms")
 	b.ReportMetric(float64(events), "events")
 	b.ReportMetric(opening, "opening-ms")
 }

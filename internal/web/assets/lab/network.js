@@ -21,8 +21,8 @@ export class Network {
   #cuts = svg("path", { class: "cuts" });
   #chosen = svg("path", { class: "chosen" });
   #acting = svg("circle", { class: "acting" });
-  /** @type {Map<string, Arc>} by "from>to" */
-  #arcs = new Map();
+  /** @type {Map<number, Arc>[]} by the nodes at its start and its end */
+  #arcs;
   /** @type {Frame | undefined} */
   #frame;
   #moment = 0;
@@ -36,8 +36,9 @@ export class Network {
    */
   constructor(replay, select) {
     this.replay = replay;
+    this.#arcs = replay.scene.nodes.map(() => new Map());
     this.figures = replay.scene.nodes.map(({ id, label }) => new Figure(id, label));
-    this.post = new Post(replay, (from, to) => this.#arcs.get(`${from}>${to}`));
+    this.post = new Post(replay, (from, to) => this.#arcs[from].get(to));
     // The links never change, so they have a layer of their own that the browser need not paint again.
     const backdrop = svg("svg", { class: "backdrop", "aria-hidden": "true" }, this.#chosen, this.#wires);
     const layers = [this.#branches, this.#costs, this.#cuts, this.#acting, this.#dots, this.#nodes, this.post.element];
@@ -106,8 +107,8 @@ export class Network {
     const { edges, directed } = this.replay.scene;
     const arcs = edges.map((_, edge) => this.#arcOf(edge));
     for (const [edge, { from, to }] of edges.entries()) {
-      this.#arcs.set(`${from}>${to}`, arcs[edge]);
-      if (!directed) this.#arcs.set(`${to}>${from}`, new Arc(points[to], points[from], -arcs[edge].turn));
+      this.#arcs[from].set(to, arcs[edge]);
+      if (!directed) this.#arcs[to].set(from, new Arc(points[to], points[from], -arcs[edge].turn));
     }
     const head = (/** @type {Arc} */ arc) => (directed ? arc.arrow(arc.length - radius - 3, Math.min(10, radius)) : "");
     set(this.#wires, { d: arcs.map((arc) => arc.path + head(arc)).join("") });
@@ -144,7 +145,7 @@ export class Network {
     for (const [node, phase] of phases.entries()) {
       const [hue, figure] = [this.replay.hueOf(phase), this.figures[node]];
       for (const peer of phase.view.tree ?? []) {
-        const arc = this.#arcs.get(`${node}>${peer}`);
+        const arc = this.#arcs[node].get(peer);
         if (arc && !(cuts.size > 0 && cuts.has(linkKey(node, peer)))) branches.add(hue ?? 262, arc.path);
       }
       // Nodes too small to be read are mere dots, but for those that must be found.

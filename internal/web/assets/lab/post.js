@@ -46,7 +46,8 @@ export class Post {
    */
   show(flying, moment, room) {
     const size = Math.min(Math.max(room.radius * 0.3, 2), 6);
-    const shapes = this.marks.map((_, kind) => shapeOf(kind, size));
+    // Too small for its shape to be seen, a message is a square, which is the quickest to paint.
+    const shapes = this.marks.map((_, kind) => (size > 2 ? shapeOf(kind, size) : "m-2-2h4v4h-4z"));
     const paths = this.marks.map(() => "");
     const labelled = room.radius >= 10 && flying.length <= mostLabels;
     const before = this.#taken.length;

@@ -165,8 +165,10 @@ export class SpaceTime {
     const shapes = types.map((_, kind) => shapeOf(kind, 2.8));
     let [lost, room] = ["", mostFlights];
     for (const flight of scene.flights) {
-      const [from, to] = [this.#lanes.get(flight.from), this.#lanes.get(flight.to)];
-      if (from === undefined || to === undefined) continue;
+      const from = this.#lanes.get(flight.from);
+      if (from === undefined) continue;
+      const to = this.#lanes.get(flight.to);
+      if (to === undefined) continue;
       const [leaves, arrives] = this.replay.span(flight);
       if (arrives < this.#drawn[0]) continue;
       if (leaves > this.#drawn[1] || room-- === 0) break;
