@@ -103,6 +103,10 @@ var sections = []section{
 		},
 	},
 	{
+		name: "lab", targets: labTargets,
+		benchmarks: []benchmark{{dir: "internal/web/browsertest", tags: "browser", pattern: ".", trials: 5}},
+	},
+	{
 		name: "elect", targets: electTargets,
 		benchmarks: []benchmark{{dir: "internal/oneshot/spawn", pattern: "GHSOn100Nodes", trials: 3}},
 	},

@@ -175,6 +175,13 @@ func checkerTargets(f figures) []report.Target {
 	}
 }
 
+func labTargets(f figures) []report.Target {
+	return []report.Target{
+		atMost("The lab's first picture: worst ms", f.of("FirstPicture", "worst-ms"), 1000),
+		atMost("A seek in the lab, on 750 nodes: worst ms", f.of("Seek", "worst-ms"), 100),
+	}
+}
+
 func electTargets(f figures) []report.Target {
 	return []report.Target{atMost("`elect ghs --local` on 100 nodes: seconds", f.of("GHSOn100Nodes", "s/election"), 5)}
 }

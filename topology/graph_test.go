@@ -245,37 +245,33 @@ func TestSuits(t *testing.T) {
 		graph   string
 		network election.Network
 		reason  string
-		remedy  string
 	}{
-		{"digraph {c->a->b->c}", election.OneWayRing, "", ""},
-		{"graph {c--a--b--c}", election.TwoWayRing, "", ""},
-		{"graph {c--a--b--c}", election.Complete, "", ""},
-		{"graph {a}", election.Tree, "", ""},
-		{"graph {c--a--b--c}", election.OneWayRing, "its links run both ways", ""},
-		{"graph {c--a--b--c}", election.Tree, "it has a cycle", ""},
-		{"graph {a--b--c}", election.TwoWayRing, `node "a" has 1 neighbour, not 2`, ""},
-		{"graph {a--b--c}", election.Complete, `node "a" is linked to 1 of the other 2`, ""},
-		{"digraph {a->b->c->a->c}", election.OneWayRing, `node "a" sends on 2 links`, ""},
-		{"digraph {a->b->c->a}", election.TwoWayRing, "is directed", "--undirected"},
-		{"digraph {a->b->a->c}", election.AnyNetwork, `no round trip joins "a" and "c"`, "--undirected"},
-		{"digraph {a->b->a->c}", election.OneWayRing, "not strongly connected", "--largest-component"},
-		{"graph {a--b--c--a d--e--f--d}", election.TwoWayRing, "it has 2 components", "--largest-component"},
-		{"digraph {a->b c}", election.Tree, "is directed", "--undirected --largest-component"},
+		{"digraph {c->a->b->c}", election.OneWayRing, ""},
+		{"graph {c--a--b--c}", election.TwoWayRing, ""},
+		{"graph {c--a--b--c}", election.Complete, ""},
+		{"graph {a}", election.Tree, ""},
+		{"graph {c--a--b--c}", election.OneWayRing, "its links run both ways"},
+		{"graph {c--a--b--c}", election.Tree, "it has a cycle"},
+		{"graph {a--b--c}", election.TwoWayRing, `node "a" has 1 neighbour, not 2`},
+		{"graph {a--b--c}", election.Complete, `node "a" is linked to 1 of the other 2`},
+		{"digraph {a->b->c->a->c}", election.OneWayRing, `node "a" sends on 2 links`},
+		{"digraph {a->b->c->a}", election.TwoWayRing, "is directed"},
+		{"digraph {a->b->a->c}", election.AnyNetwork, `no round trip joins "a" and "c"`},
+		{"digraph {a->b->a->c}", election.OneWayRing, "not strongly connected"},
+		{"graph {a--b--c--a d--e--f--d}", election.TwoWayRing, "it has 2 components"},
+		{"digraph {a->b c}", election.Tree, "is directed"},
 	} {
 		g := readString(t, "g.dot", test.graph)
 		err := g.Suits(test.network)
 		if (err == nil) != (test.reason == "") || err != nil && !strings.Contains(err.Error(), test.reason) {
 			t.Errorf("%s as network %d: got %v, want %q", test.graph, test.network, err, test.reason)
 		}
-		if options, found := g.Remedy(test.network); options.String() != test.remedy || found != (err == nil || test.remedy != "") {
-			t.Errorf("%s as network %d: remedy %q (%v), want %q", test.graph, test.network, options, found, test.remedy)
-		}
 	}
 }
 
-func TestOptionsKeepLabelsPointsAndCosts(t *testing.T) {
+func TestAdaptedGraphsKeepLabelsPointsAndCosts(t *testing.T) {
 	g := readString(t, "g.dot", `digraph {z; a [pos="1,2"]; a->b [weight=5]; b->a [weight=3]; c->b [weight=7]}`)
-	g = Options{Undirected: true, LargestComponent: true}.Apply(g)
+	g = g.Undirected().LargestComponent()
 	if point, _ := g.Point(0); picture(g) != "a-b:3 b-c:7" || point != (Point{1, 2}) || len(g.Notes()) != 2 {
 		t.Errorf("got %s, with node 0 at %v and the notes %q", picture(g), point, g.Notes())
 	}

@@ -37,7 +37,7 @@ type Sweep struct {
 	Initiators string   `json:"initiators,omitempty"`
 
 	// Adapt is applied to a family's networks.
-	Adapt topology.Options `json:"-"`
+	Adapt scenario.Adaptation `json:"-"`
 	// Graph, unless it is nil, is the one network, in place of Family and Sizes.
 	Graph *topology.Graph `json:"-"`
 }

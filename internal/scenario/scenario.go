@@ -67,7 +67,7 @@ func Resolve(spec setup.Spec) (*setup.Setup, error) {
 // ResolveOn resolves a spec on a graph, in place of its topology. It reads no file.
 func ResolveOn(spec setup.Spec, graph *topology.Graph) (*setup.Setup, error) {
 	config := setup.Config{
-		Graph:    topology.Options{Undirected: spec.Undirected, LargestComponent: spec.LargestComponent}.Apply(graph),
+		Graph:    Adaptation{Undirected: spec.Undirected, LargestComponent: spec.LargestComponent}.Apply(graph),
 		Diameter: spec.Diameter,
 	}
 	var err error
@@ -111,7 +111,7 @@ func fits(graph *topology.Graph) func(election.Network) bool {
 // waysOn tells a user whose graph does not suit an algorithm what would.
 func waysOn(a election.Algorithm, graph *topology.Graph) string {
 	var ways strings.Builder
-	if options, found := graph.Remedy(a.Model.Network); found {
+	if options, found := Remedy(graph, a.Model.Network); found {
 		fmt.Fprintf(&ways, "\n  to adapt the network, add %v", options)
 	} else {
 		fmt.Fprintf(&ways, "\n  a network that suits it: --topology %s:%d", Family(a.Model.Network), DefaultNodes)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hustings/hustings/algorithm"
 	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/scenario"
 	"github.com/hustings/hustings/internal/summary"
 	"github.com/hustings/hustings/topology"
 )
@@ -21,7 +22,7 @@ import (
 func List() *cobra.Command {
 	var (
 		spec    string
-		options topology.Options
+		options scenario.Adaptation
 		asJSON  bool
 	)
 	cmd := &cobra.Command{
@@ -93,7 +94,7 @@ func survey(names []string, graph *topology.Graph) (listing, error) {
 		}
 		if err := suits(a.Model.Network); err == nil {
 			found.suited = append(found.suited, summary.Of(a))
-		} else if remedy, ok := graph.Remedy(a.Model.Network); ok {
+		} else if remedy, ok := scenario.Remedy(graph, a.Model.Network); ok {
 			found.object(a.Name, fmt.Sprintf("%v (try %v)", err, remedy))
 		} else {
 			found.object(a.Name, err.Error())

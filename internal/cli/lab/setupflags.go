@@ -9,13 +9,12 @@ import (
 	"github.com/hustings/hustings/algorithm"
 	"github.com/hustings/hustings/internal/scenario"
 	"github.com/hustings/hustings/internal/setup"
-	"github.com/hustings/hustings/topology"
 )
 
 // setupFlags are the flags that describe an election, for every command that holds one.
 type setupFlags struct {
 	spec  setup.Spec
-	graph topology.Options
+	graph scenario.Adaptation
 	nodes int // in the default topology
 }
 

@@ -14,13 +14,14 @@ import (
 
 	"github.com/hustings/hustings/algorithm"
 	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/scenario"
 	"github.com/hustings/hustings/topology"
 )
 
 // Topology returns the command that describes a graph.
 func Topology() *cobra.Command {
 	var (
-		options        topology.Options
+		options        scenario.Adaptation
 		asJSON, labels bool
 		timeout        time.Duration
 	)
@@ -110,7 +111,7 @@ func (s graphSummary) print(out io.Writer) error {
 	connected, diameter, algorithms := "yes", "none", strings.Join(s.Algorithms, ", ")
 	if !s.Connected {
 		connected, algorithms = fmt.Sprintf("no, %d components", s.Components), "none"
-		if options, found := s.graph.Remedy(election.AnyNetwork); found {
+		if options, found := scenario.Remedy(s.graph, election.AnyNetwork); found {
 			algorithms += " as it is: try " + options.String()
 		}
 	}

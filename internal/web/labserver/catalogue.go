@@ -115,7 +115,7 @@ func takes(a election.Algorithm) []string {
 // offers returns the algorithms that can run on a graph, or if adapt is set on some part or form of it.
 func offers(graph *topology.Graph, adapt bool) map[string]offer {
 	found := map[string]offer{}
-	add := func(options topology.Options) {
+	add := func(options scenario.Adaptation) {
 		adapted := options.Apply(graph)
 		fits := func(network election.Network) bool { return adapted.Suits(network) == nil }
 		for _, a := range algorithm.Suiting(fits) {
@@ -131,10 +131,10 @@ func offers(graph *topology.Graph, adapt bool) map[string]offer {
 			found[a.Name] = o
 		}
 	}
-	add(topology.Options{})
+	add(scenario.Adaptation{})
 	if adapt {
-		add(topology.Options{Undirected: true})
-		add(topology.Options{Undirected: true, LargestComponent: true})
+		add(scenario.Adaptation{Undirected: true})
+		add(scenario.Adaptation{Undirected: true, LargestComponent: true})
 	}
 	return found
 }
