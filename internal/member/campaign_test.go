@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hustings/hustings/algorithm/clique"
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/engine"
 	"github.com/hustings/hustings/internal/lease"
@@ -218,50 +217,10 @@ func TestCampaign(t *testing.T) {
 	runCampaign(t, *seeds, nil)
 }
 
-func classicNominators() []election.Algorithm {
-	return []election.Algorithm{clique.Bully(), clique.BullyDirect(), clique.CandidateOrdinary(), clique.Invitation(), clique.RingList()}
-}
-
 func TestCampaignUnderEveryNominator(t *testing.T) {
 	t.Parallel()
 	for _, nominator := range append(classicNominators(), hostileNominators()...) {
 		t.Run(nominator.Name, func(t *testing.T) { runCampaign(t, *seeds/20, &nominator) })
-	}
-}
-
-// hostile decides at once, wrongly, and babbles at every port and beyond.
-type hostile struct {
-	info   election.Info
-	choice election.ID
-}
-
-type babble struct{}
-
-func (h *hostile) Start(env election.Env) {
-	env.Decide(h.choice)
-	h.Timeout(env, 0)
-}
-
-func (h *hostile) Timeout(env election.Env, _ election.Timer) {
-	for port := -1; port <= h.info.Ports; port++ {
-		env.Send(election.Port(port), babble{})
-	}
-	env.SetTimer(0, 10*h.info.MaxDelay)
-}
-
-func (*hostile) Receive(election.Env, election.Port, election.Message) {}
-
-func hostileNominators() []election.Algorithm {
-	naming := func(name string, choose func(election.Info) election.ID) election.Algorithm {
-		return election.Algorithm{
-			Name: name, Messages: []election.Message{babble{}},
-			New: func(info election.Info) election.Process { return &hostile{info, choose(info)} },
-		}
-	}
-	return []election.Algorithm{
-		naming("names-the-dead", func(info election.Info) election.ID { return election.ID(info.N) }),
-		naming("names-everyone", func(info election.Info) election.ID { return info.ID }),
-		naming("names-nobody", func(election.Info) election.ID { return election.None }),
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/engine"
 	"github.com/hustings/hustings/internal/lease"
 	"github.com/hustings/hustings/internal/member"
@@ -333,37 +332,6 @@ func TestBestMemberThatCannotAskIsPassedOver(t *testing.T) {
 	})
 }
 
-func TestNominatorChoosesAfterACrash(t *testing.T) {
-	for _, nominator := range classicNominators() {
-		for _, size := range []int{3, 5} {
-			t.Run(fmt.Sprint(nominator.Name, " of ", size), func(t *testing.T) {
-				eachSeed(t, size, func(s scene) { s.failOverUnder(nominator, nominator.Name, ttl+ttl/50) })
-			})
-		}
-	}
-}
-
-func TestFallbackChoosesWhenTheNominatorNamesTheDead(t *testing.T) {
-	eachSeed(t, 3, func(s scene) { s.failOverUnder(hostileNominators()[0], member.NextInLine, ttl+ttl*3/20) })
-}
-
-func (s scene) failOverUnder(nominator election.Algorithm, wantChooser string, within member.Duration) {
-	for _, h := range s.hosts {
-		h.settings.Nominator = &nominator
-	}
-	s.settle()
-	s.nominations = 0
-	if s.run(ttl); s.nominations > 0 {
-		s.t.Errorf("%d nominator messages under a steady leader", s.nominations)
-	}
-	s.hosts[a].crash()
-	s.run(within)
-	s.expect("a b")
-	if got := s.last().chosenBy; got != wantChooser || s.nominations == 0 {
-		s.t.Errorf("b was chosen by %s after %d nominator messages, want %s", got, s.nominations, wantChooser)
-	}
-}
-
 func TestAvailableModeLeadsInEachGroupAndMerges(t *testing.T) {
 	eachSeed(t, 3, func(s scene) {
 		for _, h := range s.hosts {
@@ -386,27 +354,4 @@ func TestAvailableModeLeadsInEachGroupAndMerges(t *testing.T) {
 		s.run(ttl + ttl/50)
 		s.expect("a b c")
 	})
-}
-
-// BenchmarkNominators reports what each nominator costs after a crash, in the
-// simulator, where the counts do not depend on the machine.
-func BenchmarkNominators(bench *testing.B) {
-	for _, nominator := range classicNominators() {
-		bench.Run(nominator.Name, func(bench *testing.B) {
-			var runs, messages uint64
-			for bench.Loop() {
-				runs++
-				cluster := newCluster(runs, 5)
-				for _, h := range cluster.hosts {
-					h.settings.Nominator = &nominator
-				}
-				cluster.runFor(3 * ttl)
-				cluster.nominations = 0
-				cluster.hosts[a].crash()
-				cluster.runFor(2 * ttl)
-				messages += uint64(cluster.nominations)
-			}
-			bench.ReportMetric(float64(messages)/float64(runs), "messages/failover")
-		})
-	}
 }

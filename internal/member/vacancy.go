@@ -9,8 +9,8 @@ import (
 	"github.com/hustings/hustings/internal/lease"
 )
 
-// maxNominations bounds a nominator's messages to one peer in one status, and
-// from each peer while they wait.
+// maxNominations bounds a nominator's messages to one peer in one status, from
+// each peer while they wait, and for each voter in one vacancy.
 const maxNominations = 64
 
 // vacancy hosts one run of a nominator, to replace one leader. It is the
@@ -28,6 +28,7 @@ type vacancy struct {
 
 	now      Time // of the latest event
 	timers   []timer
+	sent     int
 	decision election.ID
 	halted   bool
 }
@@ -157,6 +158,12 @@ func (s *seat) receiveNomination(now Time, from int, nomination Nomination) {
 }
 
 func (v *vacancy) Send(port election.Port, message election.Message) {
+	// Members that differ on ranks give the same ids to different voters, and even
+	// a sound algorithm may then pass a message round for ever.
+	if v.sent++; v.sent > maxNominations*v.info.N {
+		v.Halt()
+		return
+	}
 	kind, body, err := codec.EncodeMessage(message)
 	if err != nil || port < 0 || int(port) >= v.info.Ports {
 		return // as if lost
