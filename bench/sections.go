@@ -49,7 +49,7 @@ var sections = []section{
 	},
 	{
 		name:    "handover",
-		compare: failOver(slices.Insert(slices.Clone(atDefaults), 1, rig.Entrant{System: rig.HustingsNoDisk}), 20, rig.Strike{Fault: rig.Handover, Calm: true}),
+		compare: failOver(slices.Insert(slices.Clone(atDefaults), 1, rig.Entrant{System: rig.HustingsNoDisk}), 50, rig.Strike{Fault: rig.Handover, Calm: true}),
 		tables:  systems(times, twoLeaders[0]), targets: handoverTargets,
 	},
 	{name: "start", compare: coldStart, tables: systems(times)},
@@ -68,7 +68,7 @@ var sections = []section{
 	{
 		name: "node", mostlyWaits: true, targets: nodeTargets,
 		benchmarks: []benchmark{
-			{dir: "internal/clusterbench", pattern: "Failover", trials: 10},
+			{dir: "internal/clusterbench", pattern: "Failover", trials: 30},
 			{dir: "internal/clusterbench", pattern: "Resignation|Start|Idle", trials: 10},
 		},
 	},

@@ -53,7 +53,6 @@ func Root(arbiters ...backend.Backend) *cobra.Command {
 		lab.Check(),
 	)
 	root.AddCommand(versionCommand())
-	root.SetVersionTemplate("hustings {{.Version}}\n")
 	return root
 }
 

@@ -52,7 +52,7 @@ func versionCommand() *cobra.Command {
 			if asJSON {
 				return json.NewEncoder(cmd.OutOrStdout()).Encode(thisBuild())
 			}
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), "hustings", thisBuild())
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), "hustings version", thisBuild())
 			return err
 		},
 	}

@@ -10,9 +10,9 @@ type Status struct {
 	Echo     Time      `cbor:"2,keyasint,omitempty"` // the latest Sent that it has from the receiver
 	EchoAge  Duration  `cbor:"3,keyasint,omitempty"` // how long it has had that
 	Shortest Duration  `cbor:"4,keyasint"`           // its shortest TTL, which sets everyone's pace
-	Longest  Duration  `cbor:"5,keyasint"`
+	Longest  Duration  `cbor:"5,keyasint,omitempty"`
 	Witness  bool      `cbor:"6,keyasint,omitempty"`
-	MaxTTL   Duration  `cbor:"7,keyasint"`
+	MaxTTL   Duration  `cbor:"7,keyasint,omitempty"`
 	Entries  []Entry   `cbor:"8,keyasint,omitempty"`
 	Contacts []Contact `cbor:"10,keyasint,omitempty"` // 9 is taken by batches of entries
 }

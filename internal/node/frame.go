@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -31,8 +32,8 @@ type batch struct {
 type shape struct {
 	member.State
 	GrantLeft member.Duration `cbor:"11,keyasint,omitempty"`
-	Request   lease.Request   `cbor:"13,keyasint"` // zero for none
-	Answer    lease.Answer    `cbor:"14,keyasint"` // likewise
+	Request   lease.Request   `cbor:"13,keyasint,omitzero"` // zero for none
+	Answer    lease.Answer    `cbor:"14,keyasint,omitzero"` // likewise
 }
 
 // swap exchanges a token with 1 throughout, so it undoes itself.
@@ -70,6 +71,9 @@ func shapeOf(entry *member.Entry) (s shape, sequence uint64, steady bool) {
 func encodeStatus(status *member.Status) []byte {
 	f := frame{Status: *status}
 	f.Entries = nil
+	if f.Longest == f.Shortest && f.MaxTTL == f.Shortest { // as is usual
+		f.Longest, f.MaxTTL = 0, 0
+	}
 	index, indexes := -1, map[shape]int{}
 	for i := range status.Entries {
 		entry := &status.Entries[i]
@@ -97,6 +101,7 @@ func decodeStatus(data []byte, buffer []member.Entry) (*member.Status, error) {
 	if err := transport.Unmarshal(data, &f); err != nil {
 		return nil, err
 	}
+	f.Longest, f.MaxTTL = cmp.Or(f.Longest, f.Shortest), cmp.Or(f.MaxTTL, f.Shortest)
 	count := len(f.Entries)
 	for _, b := range f.Batches {
 		if count += len(b.Elections); count > member.MaxElections || len(b.Tokens) != len(b.Elections) || len(b.Sequences) != len(b.Elections) {

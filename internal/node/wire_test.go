@@ -84,7 +84,7 @@ func TestBatchingLosesNothing(t *testing.T) {
 	coin := func() bool { return random.IntN(2) == 0 }
 	token := func() lease.Token { return lease.Token(random.IntN(4)) }
 	tenure := func() lease.Tenure { return lease.Tenure{Member: "a", Token: token()} }
-	sent := &member.Status{Shortest: 2e9}
+	sent := &member.Status{Shortest: 2e9, Longest: 2e9, MaxTTL: 2e9}
 	for i := range member.MaxElections {
 		entry := member.Entry{
 			Election: fmt.Sprintf("%04d", i),

@@ -12,16 +12,15 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"html/template"
+	"html"
 	"io"
 	"io/fs"
 	"net/http"
 	"path"
 	"strings"
-	"sync"
 )
 
-//go:embed page.html assets
+//go:embed assets
 var files embed.FS
 
 // App names a directory of assets, whose main.js draws the page.
@@ -40,9 +39,11 @@ type Page[Data any] struct {
 	Data  Data // given to the app as JSON
 }
 
-var shell = sync.OnceValue(func() *template.Template {
-	return template.Must(template.ParseFS(files, "page.html"))
-})
+// shell is filled in without html/template, whose use of reflection keeps the linker
+// from dropping unused methods, and so costs every member memory.
+//
+//go:embed page.html
+var shell string
 
 // Write writes the page as HTML. The same page gives the same bytes.
 func (p Page[Data]) Write(w io.Writer) error {
@@ -50,25 +51,18 @@ func (p Page[Data]) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	style, imports, err := gather("shared", string(p.App))
+	style, imports, err := gather("common", string(p.App))
 	if err != nil {
 		return err
 	}
-	return shell().Execute(w, struct {
-		App           App
-		Title, Nonce  string
-		Style         template.CSS
-		Imports, Data template.HTML
-	}{
-		App: p.App, Title: p.Title, Style: template.CSS(style),
+	_, err = strings.NewReplacer(
+		"{{app}}", string(p.App), "{{title}}", html.EscapeString(p.Title),
+		"{{style}}", string(style), "{{imports}}", string(imports), "{{data}}", string(data),
 		// A text cannot hold its own hash, so nothing in the data can know the nonce.
-		Nonce:   nonce(data),
-		Imports: template.HTML(fmt.Sprintf(`<script type="importmap" nonce="%s">%s</script>`, nonce(data), imports)),
-		Data:    template.HTML(fmt.Sprintf(`<script type="application/json" id="data">%s</script>`, data)),
-	})
+		"{{nonce}}", fmt.Sprintf("%.16x", sha256.Sum256(data)),
+	).WriteString(w, shell)
+	return err
 }
-
-func nonce(data []byte) string { return fmt.Sprintf("%.16x", sha256.Sum256(data)) }
 
 // ServeHTTP serves the page.
 func (p Page[Data]) ServeHTTP(w http.ResponseWriter, _ *http.Request) {

@@ -86,7 +86,7 @@ func TestPageHoldsAllThatItImports(t *testing.T) {
 		if page != write(t, Page[string]{App: app}) {
 			t.Errorf("%s differs from one writing to the next", app)
 		}
-		for name, text := range assets(t, "assets/"+string(app)+"/*.js", "assets/shared/*.js") {
+		for name, text := range assets(t, "assets/"+string(app)+"/*.js", "assets/common/*.js") {
 			for _, module := range imports.FindAllStringSubmatch(text, -1) {
 				if !strings.Contains(page, `"`+module[1]+`":"data:`) {
 					t.Errorf("%s imports %s, which %s does not hold", name, module[1], app)

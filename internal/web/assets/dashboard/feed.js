@@ -1,6 +1,6 @@
 // Polls, as /v1/watch does not send renewals and the lease could not be seen running down.
 
-import { causeOf } from "#shared/words.js";
+import { causeOf } from "#common/words.js";
 
 /** @import { Action, Cluster, Member, Process, Report, Snapshot } from "#dashboard/types.js" */
 

@@ -1,4 +1,4 @@
-import { html } from "#shared/dom.js";
+import { html } from "#common/dom.js";
 
 /** @import { Cluster } from "#dashboard/types.js" */
 

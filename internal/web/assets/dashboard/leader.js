@@ -1,5 +1,5 @@
-import { facts, fill, html, reducedMotion, say, set } from "#shared/dom.js";
-import { icon } from "#shared/icons.js";
+import { facts, fill, html, reducedMotion, say, set } from "#common/dom.js";
+import { icon } from "#common/icons.js";
 
 /** @import { Report } from "#dashboard/types.js" */
 

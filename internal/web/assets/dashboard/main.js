@@ -1,11 +1,11 @@
+import { fill, html, pageData, say, set } from "#common/dom.js";
+import { masthead } from "#common/masthead.js";
+import { causeOf } from "#common/words.js";
 import { act, follow, standing } from "#dashboard/feed.js";
 import { history } from "#dashboard/history.js";
 import { LeaderCard } from "#dashboard/leader.js";
 import { memberTable } from "#dashboard/members.js";
 import { mesh } from "#dashboard/mesh.js";
-import { fill, html, pageData, say, set } from "#shared/dom.js";
-import { masthead } from "#shared/masthead.js";
-import { causeOf } from "#shared/words.js";
 
 /** @import { Action, Cluster } from "#dashboard/types.js" */
 

@@ -1,5 +1,5 @@
+import { fill, html, say, set, table } from "#common/dom.js";
 import { standing } from "#dashboard/feed.js";
-import { fill, html, say, set, table } from "#shared/dom.js";
 
 /** @import { Action, Cluster, Process } from "#dashboard/types.js" */
 

@@ -1,7 +1,7 @@
+import { svg } from "#common/dom.js";
+import { crownFor, paths } from "#common/icons.js";
+import { shorten } from "#common/words.js";
 import { standing } from "#dashboard/feed.js";
-import { svg } from "#shared/dom.js";
-import { crownFor, paths } from "#shared/icons.js";
-import { shorten } from "#shared/words.js";
 
 /** @import { Cluster, Member } from "#dashboard/types.js" */
 /** @typedef {{ x: number, y: number, member: Member }} Seat */

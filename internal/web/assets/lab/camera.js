@@ -1,8 +1,8 @@
 // Maps a scene's points to pixels, so that text keeps its size on any screen and at any zoom.
 
+import { html } from "#common/dom.js";
+import { iconButton } from "#common/icons.js";
 import { round } from "#lab/arc.js";
-import { html } from "#shared/dom.js";
-import { iconButton } from "#shared/icons.js";
 
 /** @import { Point, Scene } from "#lab/types.js" */
 

@@ -1,8 +1,8 @@
 // One cost against the number of nodes, for several algorithms.
 
+import { fill, html, svg } from "#common/dom.js";
+import { number } from "#common/words.js";
 import { hueOf, shapeOf } from "#lab/marks.js";
-import { fill, html, svg } from "#shared/dom.js";
-import { number } from "#shared/words.js";
 
 /** @import { Spread } from "#lab/types.js" */
 

@@ -1,4 +1,4 @@
-import { html } from "#shared/dom.js";
+import { html } from "#common/dom.js";
 
 // Only these keys become flags, so that a link from a stranger cannot suggest any other.
 const switches = /^(undirected|largest-component|reorder|late-timeouts|all-ids|all-initiators|safety-only)$/;

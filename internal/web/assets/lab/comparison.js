@@ -1,11 +1,11 @@
 // The charts and the table of a comparison.
 
+import { fill, html, table } from "#common/dom.js";
+import { number } from "#common/words.js";
 import { amend } from "#lab/address.js";
 import { chart } from "#lab/chart.js";
 import { choice, option, tick } from "#lab/fields.js";
 import { key } from "#lab/marks.js";
-import { fill, html, table } from "#shared/dom.js";
-import { number } from "#shared/words.js";
 
 /** @import { Changes } from "#lab/address.js" */
 /** @import { Row, Spread, Table } from "#lab/types.js" */

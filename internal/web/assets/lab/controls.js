@@ -1,6 +1,6 @@
-import { fill, html, say, set } from "#shared/dom.js";
-import { icon, iconButton } from "#shared/icons.js";
-import { number } from "#shared/words.js";
+import { fill, html, say, set } from "#common/dom.js";
+import { icon, iconButton } from "#common/icons.js";
+import { number } from "#common/words.js";
 
 /** @import { Cursor } from "#lab/cursor.js" */
 

@@ -1,4 +1,4 @@
-import { reducedMotion } from "#shared/dom.js";
+import { reducedMotion } from "#common/dom.js";
 
 /** @import { Replay } from "#lab/replay.js" */
 

@@ -1,8 +1,8 @@
 // The parts of a form. Each shows a value and reports a new one; the address holds the truth.
 
-import { html } from "#shared/dom.js";
+import { html } from "#common/dom.js";
 
-/** @import { Attributes } from "#shared/dom.js" */
+/** @import { Attributes } from "#common/dom.js" */
 
 /**
  * @param {string} label

@@ -1,7 +1,7 @@
+import { fill, say, set, svg } from "#common/dom.js";
+import { crownFor, paths } from "#common/icons.js";
+import { shorten } from "#common/words.js";
 import { roleOf } from "#lab/replay.js";
-import { fill, say, set, svg } from "#shared/dom.js";
-import { crownFor, paths } from "#shared/icons.js";
-import { shorten } from "#shared/words.js";
 
 /** @import { Phase } from "#lab/replay.js" */
 /** @import { Point } from "#lab/types.js" */

@@ -1,6 +1,6 @@
+import { facts, fill, html, say } from "#common/dom.js";
+import { list, shorten } from "#common/words.js";
 import { linkKey, roleOf } from "#lab/replay.js";
-import { facts, fill, html, say } from "#shared/dom.js";
-import { list, shorten } from "#shared/words.js";
 
 /** @import { Selection } from "#lab/network.js" */
 /** @import { Frame } from "#lab/replay.js" */

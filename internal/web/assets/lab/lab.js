@@ -1,14 +1,14 @@
 // The lab with its server: whenever the address changes, it shows what the address describes.
 
+import { fill, html, say, set } from "#common/dom.js";
+import { icon } from "#common/icons.js";
+import { masthead } from "#common/masthead.js";
+import { causeOf } from "#common/words.js";
 import { amend, current, link } from "#lab/address.js";
 import { describe, uploadIn } from "#lab/api.js";
 import { command } from "#lab/command.js";
 import { Setup } from "#lab/setup.js";
 import { views } from "#lab/views.js";
-import { fill, html, say, set } from "#shared/dom.js";
-import { icon } from "#shared/icons.js";
-import { masthead } from "#shared/masthead.js";
-import { causeOf } from "#shared/words.js";
 
 /** @import { Player } from "#lab/player.js" */
 /** @import { Catalogue } from "#lab/types.js" */

@@ -1,10 +1,10 @@
+import { html, pageData } from "#common/dom.js";
+import { masthead } from "#common/masthead.js";
 import { current, note } from "#lab/address.js";
 import { comparison } from "#lab/comparison.js";
 import { openLab } from "#lab/lab.js";
 import { present } from "#lab/player.js";
 import { verdict } from "#lab/verdict.js";
-import { html, pageData } from "#shared/dom.js";
-import { masthead } from "#shared/masthead.js";
 
 /** @import { Player } from "#lab/player.js" */
 /** @import { Opening } from "#lab/types.js" */

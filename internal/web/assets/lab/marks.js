@@ -1,6 +1,6 @@
 // Each kind of message, and each series of a chart, has a shape as well as a colour.
 
-import { html, svg } from "#shared/dom.js";
+import { html, svg } from "#common/dom.js";
 
 /** @type {((r: number) => string)[]} */
 const shapes = [

@@ -1,11 +1,11 @@
 // The picture of the network. Its elements are made once, and a frame touches only those that change.
 
+import { fill, html, set, svg } from "#common/dom.js";
 import { Arc } from "#lab/arc.js";
 import { Camera } from "#lab/camera.js";
 import { Figure, roomForCaption, roomForID } from "#lab/figure.js";
 import { Post } from "#lab/post.js";
 import { linkKey } from "#lab/replay.js";
-import { fill, html, set, svg } from "#shared/dom.js";
 
 /** @import { Frame, Replay } from "#lab/replay.js" */
 /** @typedef {{ node: number } | { edge: number } | undefined} Selection */

@@ -1,5 +1,7 @@
 // Puts the views of one run around one cursor.
 
+import { fill, html, reducedMotion, set } from "#common/dom.js";
+import { count } from "#common/words.js";
 import { Controls } from "#lab/controls.js";
 import { Cursor } from "#lab/cursor.js";
 import { Inspector } from "#lab/inspector.js";
@@ -8,8 +10,6 @@ import { Network } from "#lab/network.js";
 import { Replay } from "#lab/replay.js";
 import { finalScore, score } from "#lab/score.js";
 import { SpaceTime } from "#lab/spacetime.js";
-import { fill, html, reducedMotion, set } from "#shared/dom.js";
-import { count } from "#shared/words.js";
 
 /** @import { Harm } from "#lab/inspector.js" */
 /** @import { Selection } from "#lab/network.js" */

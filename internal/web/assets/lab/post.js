@@ -1,10 +1,10 @@
 // The messages on their way. Each shows as much as there is room for: its kind and content, its content, or its shape.
 
+import { reducedMotion, say, set, svg } from "#common/dom.js";
+import { shorten } from "#common/words.js";
 import { round } from "#lab/arc.js";
 import { hueOf, shapeOf } from "#lab/marks.js";
 import { fallsShort } from "#lab/replay.js";
-import { reducedMotion, say, set, svg } from "#shared/dom.js";
-import { shorten } from "#shared/words.js";
 
 /** @import { Arc } from "#lab/arc.js" */
 /** @import { Replay } from "#lab/replay.js" */

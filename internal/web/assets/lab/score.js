@@ -1,7 +1,7 @@
 // The counters that run against the bounds, and the judgement at the end.
 
-import { fill, html, set } from "#shared/dom.js";
-import { count, list, number } from "#shared/words.js";
+import { fill, html, set } from "#common/dom.js";
+import { count, list, number } from "#common/words.js";
 
 /** @import { Frame, Replay } from "#lab/replay.js" */
 /** @import { Scene } from "#lab/types.js" */

@@ -1,10 +1,10 @@
 // The form that sets up an election, for watching or for checking. It offers only what fits together.
 
+import { facts, html } from "#common/dom.js";
+import { count } from "#common/words.js";
 import { amend, faultKinds, go } from "#lab/address.js";
 import { describe, pack, uploadIn } from "#lab/api.js";
 import { choice, entry, option, orders, pair } from "#lab/fields.js";
-import { facts, html } from "#shared/dom.js";
-import { count } from "#shared/words.js";
 
 /** @import { Changes } from "#lab/address.js" */
 /** @import { Algorithm, Catalogue, Described, Offers } from "#lab/types.js" */

@@ -1,9 +1,9 @@
 // The space-time diagram: a line for each process, and a slant for each message. It draws only what is near the cursor.
 
+import { fill, html, reducedMotion, say, set, svg } from "#common/dom.js";
+import { number, shorten } from "#common/words.js";
 import { hueOf, shapeOf } from "#lab/marks.js";
 import { fallsShort } from "#lab/replay.js";
-import { fill, html, reducedMotion, say, set, svg } from "#shared/dom.js";
-import { number, shorten } from "#shared/words.js";
 
 /** @import { Replay } from "#lab/replay.js" */
 

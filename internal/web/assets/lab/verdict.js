@@ -1,6 +1,6 @@
+import { html } from "#common/dom.js";
+import { count } from "#common/words.js";
 import { present } from "#lab/player.js";
-import { html } from "#shared/dom.js";
-import { count } from "#shared/words.js";
 
 /** @import { Hooks } from "#lab/player.js" */
 /** @import { Checked } from "#lab/types.js" */

@@ -1,16 +1,16 @@
 // The lab's three views. Each turns an address into a form, and into something to look at.
 
+import { html } from "#common/dom.js";
 import { amend, current, faultKinds, go, link, note, withFault } from "#lab/address.js";
 import * as api from "#lab/api.js";
 import { comparison } from "#lab/comparison.js";
 import { choice, entry, option, orders, pair, schedules, tick } from "#lab/fields.js";
 import { present } from "#lab/player.js";
 import { verdict } from "#lab/verdict.js";
-import { html } from "#shared/dom.js";
 
 /** @import { Player } from "#lab/player.js" */
 /** @import { Setup } from "#lab/setup.js" */
-/** @import { Child } from "#shared/dom.js" */
+/** @import { Child } from "#common/dom.js" */
 
 /**
  * @typedef {object} View

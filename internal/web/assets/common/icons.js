@@ -1,4 +1,4 @@
-import { html, svg } from "#shared/dom.js";
+import { html, svg } from "#common/dom.js";
 
 /** Each is a filled path in a square of 24. */
 export const paths = {

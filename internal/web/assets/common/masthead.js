@@ -1,7 +1,7 @@
-import { html } from "#shared/dom.js";
-import { icon, iconButton } from "#shared/icons.js";
+import { html } from "#common/dom.js";
+import { icon, iconButton } from "#common/icons.js";
 
-/** @import { Child } from "#shared/dom.js" */
+/** @import { Child } from "#common/dom.js" */
 
 /**
  * Returns the bar at the top of every page.
