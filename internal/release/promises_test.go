@@ -77,7 +77,11 @@ func (n *names) addCommand(command *cobra.Command) {
 		return
 	}
 	*n = append(*n, "command "+command.CommandPath())
-	command.Flags().VisitAll(func(f *pflag.Flag) { *n = append(*n, "flag "+command.CommandPath()+" --"+f.Name) })
+	command.Flags().VisitAll(func(f *pflag.Flag) {
+		if !f.Hidden {
+			*n = append(*n, "flag "+command.CommandPath()+" --"+f.Name)
+		}
+	})
 	for _, child := range command.Commands() {
 		n.addCommand(child)
 	}
