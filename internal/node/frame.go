@@ -12,6 +12,10 @@ import (
 	"github.com/hustings/hustings/internal/transport"
 )
 
+// ageUnit is fine enough to tell which of two twins came first, and saves four
+// bytes for each voter in each frame.
+const ageUnit = member.Duration(time.Millisecond)
+
 // frame is a status on the wire. The entries of steady elections differ only in
 // name, token and sequence, so they travel in batches that say the rest once.
 type frame struct {
@@ -70,7 +74,10 @@ func shapeOf(entry *member.Entry) (s shape, sequence uint64, steady bool) {
 
 func encodeStatus(status *member.Status) []byte {
 	f := frame{Status: *status}
-	f.Entries = nil
+	f.Entries, f.Contacts = nil, slices.Clone(f.Contacts)
+	for i := range f.Contacts {
+		f.Contacts[i].Age /= ageUnit
+	}
 	if f.Longest == f.Shortest && f.MaxTTL == f.Shortest { // as is usual
 		f.Longest, f.MaxTTL = 0, 0
 	}
@@ -102,6 +109,9 @@ func decodeStatus(data []byte, buffer []member.Entry) (*member.Status, error) {
 		return nil, err
 	}
 	f.Longest, f.MaxTTL = cmp.Or(f.Longest, f.Shortest), cmp.Or(f.MaxTTL, f.Shortest)
+	for i := range f.Contacts {
+		f.Contacts[i].Age *= ageUnit
+	}
 	count := len(f.Entries)
 	for _, b := range f.Batches {
 		if count += len(b.Elections); count > member.MaxElections || len(b.Tokens) != len(b.Elections) || len(b.Sequences) != len(b.Elections) {
