@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/rogpeppe/go-internal v1.16.0
-	github.com/hustings/hustings v0.0.0-20261225205652-4bead8627f7b
+	github.com/hustings/hustings v0.0.0-20261225213310-1740d5dd534a
 	github.com/spf13/pflag v1.0.10
 	go.etcd.io/etcd/api/v3 v3.7.5
 	go.etcd.io/etcd/client/pkg/v3 v3.7.5
