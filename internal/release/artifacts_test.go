@@ -101,4 +101,9 @@ func TestGoInstall(t *testing.T) {
 	requireMainJob(t, filepath.Join(dir, "hustings"))
 }
 
-func TestArbitersInstallOnTheirPin(t *testing.T) { run(t, checkout, "scripts/pin-arbiter", "--check") }
+func TestArbitersInstallOnTheirPin(t *testing.T) {
+	if run(t, checkout, "git", "rev-parse", "--is-shallow-repository") == "true" {
+		t.Skip("the pin is an earlier commit, which a shallow clone lacks: git fetch --unshallow")
+	}
+	run(t, checkout, "scripts/pin-arbiter", "--check")
+}
