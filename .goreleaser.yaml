@@ -5,7 +5,7 @@ project_name: hustings
 before:
   hooks:
     - rm -rf .cache/manual
-    - go run ./internal/release/manual .cache/manual
+    - go run ./internal/e2e/release/manual .cache/manual
     - gzip -9nr .cache/manual/man
 
 builds:

@@ -3,7 +3,7 @@ package hustings
 import (
 	"context"
 
-	"github.com/hustings/hustings/internal/lead"
+	"github.com/hustings/hustings/internal/cluster/lead"
 )
 
 // Election is one member's part in one named election. Its methods are safe

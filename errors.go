@@ -1,8 +1,8 @@
 package hustings
 
 import (
-	"github.com/hustings/hustings/internal/lead"
-	"github.com/hustings/hustings/internal/node"
+	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/internal/cluster/quorum"
 )
 
 // Errors are wrapped with detail: test for them with [errors.Is].
@@ -23,4 +23,4 @@ var (
 
 // ErrDataDir means that the data directory is locked, damaged, or somebody
 // else's. The error says what to do.
-var ErrDataDir = node.ErrDataDir
+var ErrDataDir = quorum.ErrDataDir

@@ -5,7 +5,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/hustings/hustings/internal/node"
+	"github.com/hustings/hustings/internal/cluster/quorum"
 )
 
 // Config describes one member of a cluster. Only Peers is required on loopback;
@@ -69,23 +69,23 @@ type Mode string
 
 const (
 	// ModeQuorum never has two leaders, and has none without a majority.
-	ModeQuorum Mode = node.ModeQuorum
+	ModeQuorum Mode = quorum.ModeQuorum
 	// ModeAvailable has a leader in every group that can talk, down to one
 	// survivor. It gives no exclusion, and its tokens fence nothing. When groups
 	// meet, the lesser leader's work is stopped with [ErrLost].
-	ModeAvailable Mode = node.ModeAvailable
+	ModeAvailable Mode = quorum.ModeAvailable
 )
 
 // Node is a running member of a cluster. It votes in every election, whether or
 // not it has joined it. Its methods are safe for concurrent use.
-type Node node.Node
+type Node quorum.Node
 
 // Start binds the member's port and begins to vote. It waits for no peer.
 func Start(config Config) (*Node, error) {
-	started, err := node.Start(node.Config{
+	started, err := quorum.Start(quorum.Config{
 		Name: config.Name, Cluster: config.Cluster, Peers: config.Peers,
 		Listen: config.Listen, Listener: config.Listener,
-		Security: node.Security{
+		Security: quorum.Security{
 			Secret: config.Secret, OtherSecrets: config.OtherSecrets, Insecure: config.Insecure,
 			CertFile: config.CertFile, KeyFile: config.KeyFile, CAFile: config.CAFile,
 		},
@@ -99,11 +99,11 @@ func Start(config Config) (*Node, error) {
 // and a cluster carries up to 4,096. Asking for a name again returns the same
 // Election, and is an error if options are given.
 func (n *Node) Election(name string, options ...Option) (*Election, error) {
-	joined, err := node.Join((*node.Node)(n), name, options)
+	joined, err := quorum.Join((*quorum.Node)(n), name, options)
 	return (*Election)(joined), err
 }
 
 // Close tells all work to stop, with [ErrClosed], waits for it to return, hands
 // its leases over and leaves the cluster. So it must not be called from that
 // work. It may be called more than once.
-func (n *Node) Close() error { return (*node.Node)(n).Close() }
+func (n *Node) Close() error { return (*quorum.Node)(n).Close() }

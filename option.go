@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/hustings/hustings/election"
-	"github.com/hustings/hustings/internal/lead"
+	"github.com/hustings/hustings/internal/cluster/lead"
 )
 
 // Option sets one of a member's choices for an election.

@@ -3,7 +3,7 @@ package hustings
 import (
 	"time"
 
-	"github.com/hustings/hustings/internal/lead"
+	"github.com/hustings/hustings/internal/cluster/lead"
 )
 
 // Tenure is one unbroken spell of leadership, given to the work that

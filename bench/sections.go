@@ -63,24 +63,24 @@ var sections = []section{
 	},
 	{
 		name: "elections", targets: electionsTargets,
-		benchmarks: []benchmark{{dir: "internal/clusterbench", pattern: "ManyElections", trials: 3}},
+		benchmarks: []benchmark{{dir: "internal/e2e/clusterbench", pattern: "ManyElections", trials: 3}},
 	},
 	{
 		name: "node", mostlyWaits: true, targets: nodeTargets,
 		benchmarks: []benchmark{
-			{dir: "internal/clusterbench", pattern: "Failover", trials: 30},
-			{dir: "internal/clusterbench", pattern: "Resignation|Start|Idle", trials: 10},
+			{dir: "internal/e2e/clusterbench", pattern: "Failover", trials: 30},
+			{dir: "internal/e2e/clusterbench", pattern: "Resignation|Start|Idle", trials: 10},
 		},
 	},
 	{
 		name: "guard", targets: guardTargets,
-		benchmarks: []benchmark{{dir: "internal/runtest", pattern: ".", length: "1x"}},
+		benchmarks: []benchmark{{dir: "internal/e2e/runtest", pattern: ".", length: "1x"}},
 	},
 	{
 		name: "nominators", mostlyWaits: true, tables: nominators, targets: nominatorTargets,
 		benchmarks: []benchmark{
-			{dir: "internal/clusterbench", pattern: "Nominator", trials: 10},
-			{dir: "internal/member", pattern: "Nominators", length: "100x"},
+			{dir: "internal/e2e/clusterbench", pattern: "Nominator", trials: 10},
+			{dir: "internal/cluster/protocol", pattern: "Nominators", length: "100x"},
 		},
 	},
 	{
@@ -99,22 +99,22 @@ var sections = []section{
 		name: "checker", tables: checkers, targets: checkerTargets,
 		benchmarks: []benchmark{
 			{dir: "bench/spin", pattern: ".", length: "1x"},
-			{dir: "internal/leasecheck", pattern: "DefaultBounds", length: "1x"},
+			{dir: "internal/lab/checker/leasecheck", pattern: "DefaultBounds", length: "1x"},
 		},
 	},
 	{
 		name: "lab", targets: labTargets,
-		benchmarks: []benchmark{{dir: "internal/web/browsertest", tags: "browser", pattern: ".", trials: 5}},
+		benchmarks: []benchmark{{dir: "internal/e2e/browsertest", tags: "browser", pattern: ".", trials: 5}},
 	},
 	{
 		name: "elect", targets: electTargets,
-		benchmarks: []benchmark{{dir: "internal/oneshot/spawn", pattern: "GHSOn100Nodes", trials: 3}},
+		benchmarks: []benchmark{{dir: "internal/lab/netrun/spawn", pattern: "GHSOn100Nodes", trials: 3}},
 	},
 	{
 		name: "parts", targets: partsTargets,
 		benchmarks: []benchmark{
 			{dir: ".", pattern: "Check", length: "500ms"},
-			{dir: "internal/store", pattern: ".", length: "500ms"},
+			{dir: "internal/cluster/store", pattern: ".", length: "500ms"},
 			{dir: "topology", pattern: ".", length: "1x"},
 		},
 	},

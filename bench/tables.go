@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/hustings/hustings/bench/internal/report"
-	"github.com/hustings/hustings/internal/config"
+	"github.com/hustings/hustings/internal/daemon/config"
 )
 
 var (

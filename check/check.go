@@ -19,10 +19,10 @@ import (
 	"strings"
 
 	"github.com/hustings/hustings/election"
-	"github.com/hustings/hustings/internal/explore"
-	"github.com/hustings/hustings/internal/setup"
-	"github.com/hustings/hustings/internal/trace"
-	"github.com/hustings/hustings/internal/verify"
+	"github.com/hustings/hustings/internal/lab/checker"
+	"github.com/hustings/hustings/internal/lab/checker/explore"
+	"github.com/hustings/hustings/internal/lab/instance"
+	"github.com/hustings/hustings/internal/lab/trace"
 	"github.com/hustings/hustings/topology"
 )
 
@@ -111,7 +111,7 @@ func (r Result) Err() error {
 // Unknown. The error is for a Config that makes no sense, a process that cannot
 // be cloned or is not deterministic, or a trace that could not be written.
 func Run(ctx context.Context, config Config) (Result, error) {
-	s, err := setup.New(setup.Config{
+	s, err := instance.New(instance.Config{
 		Algorithm: config.Algorithm, Graph: config.Graph,
 		IDs: config.IDs, Initiators: config.Initiators, Diameter: config.Diameter,
 	})
@@ -121,7 +121,7 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	if config.MaxMemory < 0 {
 		return Result{}, fmt.Errorf("MaxMemory is %d: it must not be negative", config.MaxMemory)
 	}
-	options := verify.Options{
+	options := checker.Options{
 		AllIDs: config.AllIDs, AllInitiators: config.AllInitiators,
 		Reorder: config.Reorder, Loss: config.Loss, Crashes: config.Crashes, LateTimeouts: config.LateTimeouts,
 		SafetyOnly: config.SafetyOnly, NoReduction: config.NoReduction, Limits: explore.Limits{Memory: config.MaxMemory},
@@ -129,7 +129,7 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	if config.Progress != nil {
 		options.Limits.Progress = func(stats explore.Stats) { config.Progress(stats.States) }
 	}
-	report, err := verify.Run(ctx, s, options)
+	report, err := checker.Run(ctx, s, options)
 	if err != nil {
 		return Result{}, err
 	}

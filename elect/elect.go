@@ -14,15 +14,15 @@ import (
 	"time"
 
 	"github.com/hustings/hustings/election"
-	"github.com/hustings/hustings/internal/oneshot"
-	"github.com/hustings/hustings/internal/setup"
-	"github.com/hustings/hustings/internal/transport"
+	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/internal/lab/instance"
+	"github.com/hustings/hustings/internal/lab/netrun"
 	"github.com/hustings/hustings/topology"
 )
 
 // ErrConfig is wrapped by the errors that mean that the node never started: its
 // [Config] is wrong, or its port cannot be opened.
-var ErrConfig = oneshot.ErrConfig
+var ErrConfig = netrun.ErrConfig
 
 // Config describes one node. Algorithm, Graph, ID and Peers are required.
 type Config struct {
@@ -89,14 +89,14 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	if config.Listener != nil {
 		defer config.Listener.Close()
 	}
-	s, err := setup.New(setup.Config{
+	s, err := instance.New(instance.Config{
 		Algorithm: config.Algorithm, Graph: config.Graph,
 		IDs: config.IDs, Initiators: config.Initiators, Diameter: config.Diameter,
 	})
 	if err != nil {
 		return Result{}, fmt.Errorf("%w: %w", ErrConfig, err)
 	}
-	result, err := oneshot.Run(ctx, oneshot.Config{
+	result, err := netrun.Run(ctx, netrun.Config{
 		Setup: s, ID: config.ID, Peers: config.Peers, Listen: config.Listen, Listener: config.Listener,
 		Security: transport.Security{
 			Secret: config.Secret, CertFile: config.CertFile, KeyFile: config.KeyFile, CAFile: config.CAFile, Insecure: config.Insecure,

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/hustings/hustings"
-	"github.com/hustings/hustings/internal/clock"
-	"github.com/hustings/hustings/internal/memory"
-	"github.com/hustings/hustings/internal/node"
+	"github.com/hustings/hustings/internal/cluster/clock"
+	"github.com/hustings/hustings/internal/cluster/memory"
+	"github.com/hustings/hustings/internal/cluster/quorum"
 )
 
 // Config describes a cluster. The zero value is three nodes named a, b and c.
@@ -37,7 +37,7 @@ type Cluster struct {
 	network *memory.Network
 	peers   map[string]string
 	disks   map[string]*memory.Disk
-	nodes   map[string]*node.Node
+	nodes   map[string]*quorum.Node
 }
 
 // New starts a cluster, and panics if config is invalid. As on a real network,
@@ -51,7 +51,7 @@ func New(config Config) *Cluster {
 	}
 	c := &Cluster{
 		config: config, clock: clock.Go(), network: memory.NewNetwork(),
-		peers: memory.Peers(config.Names...), disks: map[string]*memory.Disk{}, nodes: map[string]*node.Node{},
+		peers: memory.Peers(config.Names...), disks: map[string]*memory.Disk{}, nodes: map[string]*quorum.Node{},
 	}
 	for _, name := range config.Names {
 		if c.disks[name] != nil {
@@ -64,14 +64,14 @@ func New(config Config) *Cluster {
 }
 
 func (c *Cluster) start(name string) {
-	config := node.Config{
+	config := quorum.Config{
 		Name: name, Peers: c.peers, TTL: c.config.TTL, MaxTTL: c.config.MaxTTL, Mode: string(c.config.Mode),
 		Logger: c.config.Logger.With("member", name), Clock: c.clock, Connect: c.network.Connect,
 	}
 	if c.config.Durable {
 		config.DataDir, config.OpenDisk = name, c.disks[name].Open
 	}
-	started, err := node.Start(config)
+	started, err := quorum.Start(config)
 	if err != nil {
 		panic(fmt.Sprintf("hustingstest: starting %s: %v", name, err))
 	}

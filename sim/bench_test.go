@@ -15,7 +15,7 @@ import (
 	"github.com/hustings/hustings/algorithm/mesh"
 	"github.com/hustings/hustings/algorithm/ring"
 	"github.com/hustings/hustings/election"
-	"github.com/hustings/hustings/internal/setup"
+	"github.com/hustings/hustings/internal/lab/instance"
 	"github.com/hustings/hustings/sim"
 )
 
@@ -140,7 +140,7 @@ func benchmarkLarge(b *testing.B, algorithm election.Algorithm, spec string) {
 	var messages int64
 	run := func() {
 		g := graph(b, spec)
-		ids := setup.Ascending(g.Nodes())
+		ids := instance.Ascending(g.Nodes())
 		rand.New(rand.NewPCG(1, 1)).Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
 		messages = succeed(b, sim.Config{Algorithm: algorithm, Graph: g, IDs: ids}).Messages.Total
 	}

@@ -12,9 +12,9 @@ import (
 	"io"
 
 	"github.com/hustings/hustings/election"
-	"github.com/hustings/hustings/internal/setup"
-	"github.com/hustings/hustings/internal/simulate"
-	"github.com/hustings/hustings/internal/trace"
+	"github.com/hustings/hustings/internal/lab/instance"
+	"github.com/hustings/hustings/internal/lab/simulator"
+	"github.com/hustings/hustings/internal/lab/trace"
 	"github.com/hustings/hustings/topology"
 )
 
@@ -52,19 +52,19 @@ const (
 
 // Fault is something that goes wrong, or is put right, as a tick begins. It
 // leaves the run before that tick unchanged.
-type Fault struct{ fault simulate.Fault }
+type Fault struct{ fault simulator.Fault }
 
 // Crash stops a process. At tick 0, it never starts.
-func Crash(id election.ID, at election.Time) Fault { return Fault{simulate.Crash(id, at)} }
+func Crash(id election.ID, at election.Time) Fault { return Fault{simulator.Crash(id, at)} }
 
 // Recover starts a crashed process afresh, as an initiator.
-func Recover(id election.ID, at election.Time) Fault { return Fault{simulate.Recover(id, at)} }
+func Recover(id election.ID, at election.Time) Fault { return Fault{simulator.Recover(id, at)} }
 
 // Cut severs the link between two processes both ways, losing what is on it.
-func Cut(a, b election.ID, at election.Time) Fault { return Fault{simulate.Cut(a, b, at)} }
+func Cut(a, b election.ID, at election.Time) Fault { return Fault{simulator.Cut(a, b, at)} }
 
 // Heal restores every link that was cut before that tick.
-func Heal(at election.Time) Fault { return Fault{simulate.Heal(at)} }
+func Heal(at election.Time) Fault { return Fault{simulator.Heal(at)} }
 
 // String returns the fault in words such as "crash 5@0".
 func (f Fault) String() string { return f.fault.String() }
@@ -117,15 +117,15 @@ func (r Result) Err() error {
 // with violations. The error is for a Config that makes no sense, a cancelled
 // context or a trace that could not be written.
 func Run(ctx context.Context, config Config) (Result, error) {
-	s, err := setup.New(setup.Config{
+	s, err := instance.New(instance.Config{
 		Algorithm: config.Algorithm, Graph: config.Graph,
 		IDs: config.IDs, Initiators: config.Initiators, Diameter: config.Diameter,
 	})
 	if err != nil {
 		return Result{}, err
 	}
-	options := simulate.Options{
-		Schedule: setup.Schedule(config.Schedule), Seed: config.Seed,
+	options := simulator.Options{
+		Schedule: instance.Schedule(config.Schedule), Seed: config.Seed,
 		Loss: config.Loss, Reorder: config.Reorder, MaxSteps: config.MaxSteps,
 	}
 	for _, f := range config.Faults {
@@ -134,14 +134,14 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	if config.Trace != nil {
 		options.Trace = trace.NewWriter(config.Trace)
 	}
-	report, err := simulate.Run(ctx, s, options)
+	report, err := simulator.Run(ctx, s, options)
 	if err != nil {
 		return Result{}, err
 	}
 	return newResult(report), nil
 }
 
-func newResult(report setup.Report) Result {
+func newResult(report instance.Report) Result {
 	result := Result{
 		Leader: valueOr(report.Leader, election.None), Leaders: report.Leaders,
 		Messages: Messages(report.Messages), Time: report.Time,

@@ -16,7 +16,7 @@ import (
 	"github.com/hustings/hustings/algorithm/mesh"
 	"github.com/hustings/hustings/algorithm/ring"
 	"github.com/hustings/hustings/election"
-	"github.com/hustings/hustings/internal/trace"
+	"github.com/hustings/hustings/internal/lab/trace"
 	"github.com/hustings/hustings/sim"
 	"github.com/hustings/hustings/topology"
 )

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hustings/hustings/internal/backend"
 	"github.com/hustings/hustings/internal/cli/cluster"
 	"github.com/hustings/hustings/internal/cli/exit"
 	"github.com/hustings/hustings/internal/cli/lab"
+	"github.com/hustings/hustings/internal/daemon/backend"
 )
 
 // Main runs the command that the program's arguments name and returns its exit code.

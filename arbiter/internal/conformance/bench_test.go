@@ -15,7 +15,7 @@ import (
 	"go.etcd.io/etcd/client/v3/concurrency"
 	"k8s.io/client-go/tools/leaderelection"
 
-	"github.com/hustings/hustings/internal/status"
+	"github.com/hustings/hustings/internal/cluster/status"
 )
 
 // BenchmarkArbiters measures Hustings beside each stock client. An iteration is

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/hustings/hustings"
-	"github.com/hustings/hustings/internal/lead"
-	"github.com/hustings/hustings/internal/status"
+	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/internal/cluster/status"
 )
 
 const (

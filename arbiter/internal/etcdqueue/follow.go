@@ -18,7 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/hustings/hustings/arbiter/internal/remote"
-	"github.com/hustings/hustings/internal/transport"
+	"github.com/hustings/hustings/internal/common/transport"
 )
 
 // Follow reads the queue and applies each change to it.

@@ -19,8 +19,8 @@ import (
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/internal/etcdqueue"
 	"github.com/hustings/hustings/arbiter/internal/remote"
-	"github.com/hustings/hustings/internal/config"
-	"github.com/hustings/hustings/internal/transport"
+	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/internal/daemon/config"
 )
 
 type etcdTarget struct {

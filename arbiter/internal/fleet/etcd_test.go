@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/hustings/hustings/internal/config"
+	"github.com/hustings/hustings/internal/daemon/config"
 )
 
 func TestAPasswordStaysOffAnOpenNetwork(t *testing.T) {

@@ -18,10 +18,10 @@ import (
 	"github.com/hustings/hustings/arbiter/internal/etcdqueue"
 	"github.com/hustings/hustings/arbiter/internal/kubelease"
 	"github.com/hustings/hustings/arbiter/internal/remote"
-	"github.com/hustings/hustings/internal/backend"
-	"github.com/hustings/hustings/internal/config"
-	"github.com/hustings/hustings/internal/lead"
-	"github.com/hustings/hustings/internal/status"
+	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings/internal/daemon/config"
 )
 
 // Backends returns the arbiters that --arbiter can name.

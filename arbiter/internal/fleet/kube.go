@@ -22,7 +22,7 @@ import (
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/internal/kubelease"
 	"github.com/hustings/hustings/arbiter/internal/remote"
-	"github.com/hustings/hustings/internal/config"
+	"github.com/hustings/hustings/internal/daemon/config"
 )
 
 type kubeTarget struct {

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/hustings/hustings"
-	"github.com/hustings/hustings/internal/clock"
-	"github.com/hustings/hustings/internal/lead"
-	"github.com/hustings/hustings/internal/status"
-	"github.com/hustings/hustings/internal/transport"
+	"github.com/hustings/hustings/internal/cluster/clock"
+	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/internal/common/transport"
 )
 
 // Config describes a member.

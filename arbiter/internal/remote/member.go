@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hustings/hustings/internal/clock"
-	"github.com/hustings/hustings/internal/lead"
+	"github.com/hustings/hustings/internal/cluster/clock"
+	"github.com/hustings/hustings/internal/cluster/lead"
 )
 
 // Candidate is one bid for one tenure.

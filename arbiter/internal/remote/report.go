@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hustings/hustings/internal/lead"
-	"github.com/hustings/hustings/internal/status"
+	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/internal/cluster/status"
 )
 
 // leader returns who leads, or why nobody is known to. It needs the mutex.

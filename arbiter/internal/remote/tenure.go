@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/hustings/hustings/internal/lead"
+	"github.com/hustings/hustings/internal/cluster/lead"
 )
 
 // ErrGone means that the arbiter no longer knows a bid.

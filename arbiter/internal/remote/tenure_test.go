@@ -8,8 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hustings/hustings/internal/clock"
-	"github.com/hustings/hustings/internal/lead"
+	"github.com/hustings/hustings/internal/cluster/clock"
+	"github.com/hustings/hustings/internal/cluster/lead"
 )
 
 const (

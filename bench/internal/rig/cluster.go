@@ -22,8 +22,8 @@ import (
 
 	"github.com/hustings/hustings/bench/internal/candidate"
 	"github.com/hustings/hustings/bench/internal/observer"
-	"github.com/hustings/hustings/internal/config"
-	"github.com/hustings/hustings/internal/local"
+	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/internal/daemon/demo/local"
 )
 
 // Rig makes clusters. It is safe for concurrent use.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/hustings/hustings/bench/internal/candidate"
-	"github.com/hustings/hustings/internal/config"
-	"github.com/hustings/hustings/internal/lead"
+	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/internal/daemon/config"
 )
 
 // System is a way to elect a leader, by its name in the tables.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hustings/hustings/internal/backend"
-	"github.com/hustings/hustings/internal/config"
+	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings/internal/daemon/config"
 )
 
 var errTimeout = errors.New("gave up waiting")

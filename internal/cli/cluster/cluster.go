@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hustings/hustings"
-	"github.com/hustings/hustings/internal/backend"
 	"github.com/hustings/hustings/internal/cli/exit"
-	"github.com/hustings/hustings/internal/config"
-	"github.com/hustings/hustings/internal/service"
+	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/internal/daemon/service"
 )
 
 // bindConfig gives a command its flags, and returns what reads its settings.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hustings/hustings/internal/cli/exit"
-	"github.com/hustings/hustings/internal/demo"
-	"github.com/hustings/hustings/internal/web"
+	"github.com/hustings/hustings/internal/common/page"
+	"github.com/hustings/hustings/internal/daemon/demo"
 )
 
 // interrupted is what a shell reports of a program that Ctrl-C has ended.
@@ -48,7 +48,7 @@ dashboard has buttons that kill, freeze, cut off and restore each member.`,
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
 		if *ui {
-			listener, err := web.Listen(*address)
+			listener, err := page.Listen(*address)
 			if err != nil {
 				return fmt.Errorf("--http: %w", err)
 			}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hustings/hustings/internal/config"
+	"github.com/hustings/hustings/internal/daemon/config"
 )
 
 // Keygen returns the command that prints a new secret.

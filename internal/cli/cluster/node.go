@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hustings/hustings/internal/backend"
-	"github.com/hustings/hustings/internal/config"
-	"github.com/hustings/hustings/internal/lead"
-	"github.com/hustings/hustings/internal/service"
+	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/internal/daemon/service"
 )
 
 // Node returns the command that runs a member with no work of its own.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hustings/hustings/internal/backend"
 	"github.com/hustings/hustings/internal/cli/exit"
+	"github.com/hustings/hustings/internal/daemon/backend"
 )
 
 // Resign returns the command that makes the leader hand over.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hustings/hustings/internal/backend"
 	"github.com/hustings/hustings/internal/cli/exit"
-	"github.com/hustings/hustings/internal/config"
-	"github.com/hustings/hustings/internal/job"
-	"github.com/hustings/hustings/internal/service"
-	"github.com/hustings/hustings/internal/shell"
+	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/internal/daemon/guard"
+	"github.com/hustings/hustings/internal/daemon/service"
+	"github.com/hustings/hustings/internal/daemon/shell"
 )
 
 // Run returns the command that runs a program on the leader alone.
@@ -58,14 +58,14 @@ config file. A flag beats its variable, which beats the file.`,
 		if err != nil {
 			return err
 		}
-		command, err := job.New(job.Config{Command: args, Env: shell.Environ(), StopTimeout: cfg.StopTimeout})
+		command, err := guard.New(guard.Config{Command: args, Env: shell.Environ(), StopTimeout: cfg.StopTimeout})
 		if err != nil {
 			return withExitCode(err)
 		}
 		defer command.Close()
 		return serve(cmd, backends, cfg, func(ctx context.Context, s *service.Service) error {
 			err := s.RunCommand(ctx, command)
-			if ended, ok := errors.AsType[*job.Exit](err); ok {
+			if ended, ok := errors.AsType[*guard.Exit](err); ok {
 				return exit.With(ended.Code, nil)
 			}
 			return err
@@ -77,9 +77,9 @@ config file. A flag beats its variable, which beats the file.`,
 // Guard returns the hidden command under which "run" starts its guard.
 func Guard(backends backend.Set) *cobra.Command {
 	return &cobra.Command{
-		Use:    job.Subcommand,
+		Use:    guard.Subcommand,
 		Hidden: true,
 		Args:   cobra.NoArgs,
-		RunE:   func(*cobra.Command, []string) error { return job.Guard(service.Release(backends)) },
+		RunE:   func(*cobra.Command, []string) error { return guard.Guard(service.Release(backends)) },
 	}
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hustings/hustings/internal/backend"
 	"github.com/hustings/hustings/internal/cli/exit"
+	"github.com/hustings/hustings/internal/daemon/backend"
 )
 
 // Status returns the command that shows who leads.

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hustings/hustings/internal/config"
-	"github.com/hustings/hustings/internal/local"
-	"github.com/hustings/hustings/internal/status"
-	"github.com/hustings/hustings/internal/testcluster"
+	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/internal/daemon/demo/local"
+	"github.com/hustings/hustings/internal/e2e/testcluster"
 )
 
 func TestAfterAPlainCrashTheNominatorChoosesAndNotTheFallback(t *testing.T) {

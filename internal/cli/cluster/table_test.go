@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hustings/hustings/internal/status"
+	"github.com/hustings/hustings/internal/cluster/status"
 )
 
 func TestPrintReport(t *testing.T) {

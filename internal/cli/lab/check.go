@@ -9,17 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hustings/hustings/internal/explore"
-	"github.com/hustings/hustings/internal/setup"
-	"github.com/hustings/hustings/internal/trace"
-	"github.com/hustings/hustings/internal/verify"
-	"github.com/hustings/hustings/internal/web/labserver"
+	"github.com/hustings/hustings/internal/lab/checker"
+	"github.com/hustings/hustings/internal/lab/checker/explore"
+	"github.com/hustings/hustings/internal/lab/instance"
+	"github.com/hustings/hustings/internal/lab/trace"
+	"github.com/hustings/hustings/internal/lab/ui"
 )
 
 type checkCommand struct {
 	searchFlags
 	setup   *setupFlags
-	options verify.Options
+	options checker.Options
 	trace   string
 	html    htmlFlag
 }
@@ -76,10 +76,10 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	var report verify.Report
+	var report checker.Report
 	err = c.search(cmd, func(ctx context.Context, limits explore.Limits) (err error) {
 		c.options.Limits, c.options.Spec = limits, &c.setup.spec
-		report, err = verify.Run(ctx, s, c.options)
+		report, err = checker.Run(ctx, s, c.options)
 		return err
 	})
 	if err != nil {
@@ -87,11 +87,11 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	// The verdict is printed even if its files cannot be written.
 	verdict := printVerdict(cmd.OutOrStdout(), report, report.Verdict, c.asJSON, c.describe)
-	page := func(w io.Writer) error { return labserver.WriteCheck(w, report) }
+	page := func(w io.Writer) error { return ui.WriteCheck(w, report) }
 	return cmp.Or(c.save(cmd, report.Counterexample), c.html.write(c.setup.spec.Topology, page), verdict)
 }
 
-func (c *checkCommand) save(cmd *cobra.Command, found *verify.Counterexample) error {
+func (c *checkCommand) save(cmd *cobra.Command, found *checker.Counterexample) error {
 	if c.trace == "" {
 		return nil
 	}
@@ -106,7 +106,7 @@ func (c *checkCommand) save(cmd *cobra.Command, found *verify.Counterexample) er
 	return cmp.Or(found.Trace.Play(trace.NewWriter(file)), file.Close())
 }
 
-func (c *checkCommand) describe(w io.Writer, r verify.Report) {
+func (c *checkCommand) describe(w io.Writer, r checker.Report) {
 	if r.Counterexample != nil {
 		for i, step := range r.Steps {
 			if step.Time != nil && (i == 0 || *step.Time != *r.Steps[i-1].Time) {
@@ -126,7 +126,7 @@ func (c *checkCommand) describe(w io.Writer, r verify.Report) {
 		printRow(w, "instances", "%d", r.Instances)
 	}
 	if r.Counterexample != nil {
-		printRow(w, "ids", "%s by position; begun by %s", setup.List(r.IDs), setup.List(r.Initiators))
+		printRow(w, "ids", "%s by position; begun by %s", instance.List(r.IDs), instance.List(r.Initiators))
 	}
 	describeSummary(w, r.Summary)
 	if r.Counterexample != nil {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hustings/hustings/internal/explore"
-	"github.com/hustings/hustings/internal/leasecheck"
+	"github.com/hustings/hustings/internal/lab/checker/explore"
+	"github.com/hustings/hustings/internal/lab/checker/leasecheck"
 )
 
 func checkLease() *cobra.Command {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/hustings/hustings/algorithm"
 	"github.com/hustings/hustings/internal/cli/exit"
-	"github.com/hustings/hustings/internal/compare"
-	"github.com/hustings/hustings/internal/setup"
-	"github.com/hustings/hustings/internal/web/labserver"
+	"github.com/hustings/hustings/internal/lab/compare"
+	"github.com/hustings/hustings/internal/lab/instance"
+	"github.com/hustings/hustings/internal/lab/ui"
 )
 
 type compareCommand struct {
@@ -53,7 +53,7 @@ in kkm:dfs. Every run is judged as by "hustings sim", with the same exit codes.`
 	flags.IntSliceVar(&c.sweep.Sizes, "sizes", nil, "the family's `SIZES`, in nodes (default 8,64,512)")
 	flags.StringSliceVar(&c.sweep.Orders, "ids", nil, "the `ORDERS` of the ids (default ascending,descending,random)")
 	flags.IntVar(&c.sweep.Seeds, "seeds", 10, "run the seeds 1 to `N` wherever ids or delays are random")
-	flags.StringVar(&c.sweep.Schedule, "schedule", string(setup.LockStep), "the `SCHEDULE`: lockstep or random")
+	flags.StringVar(&c.sweep.Schedule, "schedule", string(instance.LockStep), "the `SCHEDULE`: lockstep or random")
 	flags.StringVar(&c.sweep.Initiators, "initiators", "all", "the `IDS` that begin each election, or all")
 	flags.StringVar(&c.csv, "csv", "", "also write the table to a `FILE`, as CSV")
 	c.html.declare(flags, "also write its charts")
@@ -78,7 +78,7 @@ func (c *compareCommand) run(cmd *cobra.Command, args []string) error {
 	} else {
 		err = table.WriteText(cmd.OutOrStdout())
 	}
-	charts := func(w io.Writer) error { return labserver.WriteComparison(w, table) }
+	charts := func(w io.Writer) error { return ui.WriteComparison(w, table) }
 	return cmp.Or(err, c.writeCSV(table), c.html.write(c.topology, charts), tableVerdict(table))
 }
 
@@ -113,7 +113,7 @@ func tableVerdict(table compare.Table) (verdict error) {
 		if row.Failure == nil {
 			continue
 		}
-		if row.Failure.Violation.Property != setup.Termination {
+		if row.Failure.Violation.Property != instance.Termination {
 			return exit.With(exit.Failed, nil)
 		}
 		verdict = exit.With(exit.Undecided, nil)

@@ -19,13 +19,13 @@ import (
 
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/cli/exit"
-	"github.com/hustings/hustings/internal/config"
-	"github.com/hustings/hustings/internal/oneshot"
-	"github.com/hustings/hustings/internal/oneshot/spawn"
-	"github.com/hustings/hustings/internal/scenario"
-	"github.com/hustings/hustings/internal/setup"
-	"github.com/hustings/hustings/internal/trace"
-	"github.com/hustings/hustings/internal/transport"
+	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/internal/lab/instance"
+	"github.com/hustings/hustings/internal/lab/netrun"
+	"github.com/hustings/hustings/internal/lab/netrun/spawn"
+	"github.com/hustings/hustings/internal/lab/resolve"
+	"github.com/hustings/hustings/internal/lab/trace"
 )
 
 type electCommand struct {
@@ -64,7 +64,7 @@ The exit code is 0 if all agree on a leader, 1 if not, and 2 for bad input.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: c.run,
 	}
-	c.setup = addSetupFlags(cmd, scenario.DefaultNodes)
+	c.setup = addSetupFlags(cmd, resolve.DefaultNodes)
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.BoolVar(&c.local, "local", false, "start a process for each node, on loopback")
@@ -79,7 +79,7 @@ The exit code is 0 if all agree on a leader, 1 if not, and 2 for bad input.`,
 	flags.StringVar(&c.security.KeyFile, "tls-key", "", "the `FILE` with that certificate's key")
 	flags.StringVar(&c.security.CAFile, "tls-ca", "", "the `FILE` with the authority that signs the nodes' certificates")
 	flags.BoolVar(&c.security.Insecure, "insecure", false, "go beyond loopback with no secret and no certificate")
-	flags.DurationVar(&c.timeout, "timeout", oneshot.DefaultTimeout, "how long to wait for a neighbour")
+	flags.DurationVar(&c.timeout, "timeout", netrun.DefaultTimeout, "how long to wait for a neighbour")
 	flags.BoolVar(&c.asJSON, "json", false, "print the result as JSON")
 	flags.BoolVar(&c.child, "child", false, "be one of the processes of --local")
 	flags.Lookup("child").Hidden = true
@@ -162,12 +162,12 @@ func (c *electCommand) runLocal(ctx context.Context, cmd *cobra.Command, name st
 
 // nodeReport is what --id prints with --json.
 type nodeReport struct {
-	OK       bool           `json:"ok"`
-	ID       election.ID    `json:"id"`
-	Leader   *election.ID   `json:"leader"`
-	Absent   []election.ID  `json:"absent"`
-	Messages setup.Messages `json:"messages"`
-	Error    string         `json:"error,omitempty"`
+	OK       bool              `json:"ok"`
+	ID       election.ID       `json:"id"`
+	Leader   *election.ID      `json:"leader"`
+	Absent   []election.ID     `json:"absent"`
+	Messages instance.Messages `json:"messages"`
+	Error    string            `json:"error,omitempty"`
 }
 
 func (c *electCommand) runNode(ctx context.Context, cmd *cobra.Command, name string) error {
@@ -175,8 +175,8 @@ func (c *electCommand) runNode(ctx context.Context, cmd *cobra.Command, name str
 	if err != nil {
 		return err
 	}
-	result, err := oneshot.Run(ctx, node)
-	if errors.Is(err, oneshot.ErrConfig) {
+	result, err := netrun.Run(ctx, node)
+	if errors.Is(err, netrun.ErrConfig) {
 		return err
 	}
 	report := nodeReport{OK: err == nil, ID: node.ID, Absent: append([]election.ID{}, result.Absent...), Messages: result.Messages}
@@ -186,7 +186,7 @@ func (c *electCommand) runNode(ctx context.Context, cmd *cobra.Command, name str
 		report.Error, err = err.Error(), exit.With(exit.Failed, err)
 	}
 	if len(result.Absent) > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "note: the election went ahead without %s\n", setup.List(result.Absent))
+		fmt.Fprintf(cmd.ErrOrStderr(), "note: the election went ahead without %s\n", instance.List(result.Absent))
 	}
 	switch {
 	case c.asJSON:
@@ -197,8 +197,8 @@ func (c *electCommand) runNode(ctx context.Context, cmd *cobra.Command, name str
 	return err
 }
 
-func (c *electCommand) nodeConfig(cmd *cobra.Command, name string) (node oneshot.Config, err error) {
-	node = oneshot.Config{ID: election.ID(c.id), Peers: map[election.ID]string{}, Listen: c.listen, Security: c.security, Timeout: c.timeout}
+func (c *electCommand) nodeConfig(cmd *cobra.Command, name string) (node netrun.Config, err error) {
+	node = netrun.Config{ID: election.ID(c.id), Peers: map[election.ID]string{}, Listen: c.listen, Security: c.security, Timeout: c.timeout}
 	for _, peer := range c.peers.Names() {
 		id, err := strconv.ParseInt(peer, 10, 64)
 		if err != nil || id <= 0 || node.Peers[election.ID(id)] != "" {

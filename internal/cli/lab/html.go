@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/hustings/hustings/internal/setup"
-	"github.com/hustings/hustings/internal/web/labserver"
-	"github.com/hustings/hustings/internal/web/scene"
+	"github.com/hustings/hustings/internal/lab/instance"
+	"github.com/hustings/hustings/internal/lab/ui"
+	"github.com/hustings/hustings/internal/lab/ui/scene"
 )
 
 // htmlFlag is --html: the lab's view of a command's result, as one file.
@@ -36,6 +36,6 @@ func (f *htmlFlag) write(input string, page func(io.Writer) error) error {
 }
 
 // writeRun writes the run that the flag's scene was given.
-func (f *htmlFlag) writeRun(input string, result setup.Report) error {
-	return f.write(input, func(w io.Writer) error { return labserver.WriteRun(w, f.scene.Scene(result)) })
+func (f *htmlFlag) writeRun(input string, result instance.Report) error {
+	return f.write(input, func(w io.Writer) error { return ui.WriteRun(w, f.scene.Scene(result)) })
 }

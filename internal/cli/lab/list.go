@@ -13,8 +13,7 @@ import (
 
 	"github.com/hustings/hustings/algorithm"
 	"github.com/hustings/hustings/election"
-	"github.com/hustings/hustings/internal/scenario"
-	"github.com/hustings/hustings/internal/summary"
+	"github.com/hustings/hustings/internal/lab/resolve"
 	"github.com/hustings/hustings/topology"
 )
 
@@ -22,7 +21,7 @@ import (
 func List() *cobra.Command {
 	var (
 		spec    string
-		options scenario.Adaptation
+		options resolve.Adaptation
 		asJSON  bool
 	)
 	cmd := &cobra.Command{
@@ -66,7 +65,7 @@ that network are listed, and the reasons against the rest follow.`,
 
 // listing is the algorithms that suit a network, and the objections to the rest.
 type listing struct {
-	suited     []summary.Algorithm
+	suited     []resolve.Algorithm
 	objections []objection
 }
 
@@ -86,15 +85,15 @@ func survey(names []string, graph *topology.Graph) (listing, error) {
 	if len(names) == 0 {
 		names = algorithm.Names()
 	}
-	found := listing{suited: []summary.Algorithm{}}
+	found := listing{suited: []resolve.Algorithm{}}
 	for _, name := range names {
 		a, err := algorithm.Configure(name, options)
 		if err != nil {
 			return listing{}, err
 		}
 		if err := suits(a.Model.Network); err == nil {
-			found.suited = append(found.suited, summary.Of(a))
-		} else if remedy, ok := scenario.Remedy(graph, a.Model.Network); ok {
+			found.suited = append(found.suited, resolve.Of(a))
+		} else if remedy, ok := resolve.Remedy(graph, a.Model.Network); ok {
 			found.object(a.Name, fmt.Sprintf("%v (try %v)", err, remedy))
 		} else {
 			found.object(a.Name, err.Error())
@@ -129,7 +128,7 @@ func (l *listing) print(out io.Writer, inFull bool) error {
 			a.Name, a.Origin, a.Idea, a.Network, needs, a.Winner, a.Messages, a.Time)
 	}
 	if len(l.suited) > 0 {
-		fmt.Fprintf(table, "\n%s\n", summary.Legend)
+		fmt.Fprintf(table, "\n%s\n", resolve.Legend)
 	} else {
 		fmt.Fprintln(table, "No algorithm listed suits this network.")
 	}

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hustings/hustings/internal/scenario"
+	"github.com/hustings/hustings/internal/lab/resolve"
 	"github.com/hustings/hustings/topology"
 )
 
 // openGraph opens a topology, adapts it, and prints its notes to standard error.
-func openGraph(cmd *cobra.Command, spec string, options scenario.Adaptation) (*topology.Graph, error) {
+func openGraph(cmd *cobra.Command, spec string, options resolve.Adaptation) (*topology.Graph, error) {
 	graph, err := topology.Open(spec)
 	if err != nil {
 		return nil, err

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/hustings/hustings/internal/cli/exit"
-	"github.com/hustings/hustings/internal/setup"
+	"github.com/hustings/hustings/internal/lab/instance"
 )
 
 // printReport writes a judged election, and returns the error that gives its exit code.
-func printReport(w io.Writer, report setup.Report, asJSON bool) error {
+func printReport(w io.Writer, report instance.Report, asJSON bool) error {
 	var err error
 	if asJSON {
 		err = json.NewEncoder(w).Encode(report)
@@ -29,7 +29,7 @@ func printReport(w io.Writer, report setup.Report, asJSON bool) error {
 	}
 }
 
-func describeReport(r setup.Report) string {
+func describeReport(r instance.Report) string {
 	var text strings.Builder
 	row := func(name, format string, args ...any) { printRow(&text, name, format, args...) }
 	row("algorithm", "%s", r.Algorithm)
@@ -37,7 +37,7 @@ func describeReport(r setup.Report) string {
 	if r.Simulation != nil {
 		row("schedule", "%s, seed %d", r.Schedule, r.Seed)
 	}
-	switch leaders := setup.List(r.Leaders); {
+	switch leaders := instance.List(r.Leaders); {
 	case len(r.Leaders) == 0:
 		row("leader", "none")
 	case len(r.Leaders) > 1:

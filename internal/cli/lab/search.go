@@ -17,8 +17,8 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/hustings/hustings/internal/cli/exit"
-	"github.com/hustings/hustings/internal/explore"
-	"github.com/hustings/hustings/internal/trace"
+	"github.com/hustings/hustings/internal/lab/checker/explore"
+	"github.com/hustings/hustings/internal/lab/trace"
 )
 
 // searchFlags are the flags that every exhaustive check has.

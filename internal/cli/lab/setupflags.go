@@ -7,14 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hustings/hustings/algorithm"
-	"github.com/hustings/hustings/internal/scenario"
-	"github.com/hustings/hustings/internal/setup"
+	"github.com/hustings/hustings/internal/lab/instance"
+	"github.com/hustings/hustings/internal/lab/resolve"
 )
 
 // setupFlags are the flags that describe an election, for every command that holds one.
 type setupFlags struct {
-	spec  setup.Spec
-	graph scenario.Adaptation
+	spec  instance.Spec
+	graph resolve.Adaptation
 	nodes int // in the default topology
 }
 
@@ -39,16 +39,16 @@ func addSetupFlags(cmd *cobra.Command, nodes int) *setupFlags {
 
 // resolve builds the election, after which f.spec describes it in full. What
 // was changed in reading the graph is noted on standard error.
-func (f *setupFlags) resolve(cmd *cobra.Command, name string) (*setup.Setup, error) {
+func (f *setupFlags) resolve(cmd *cobra.Command, name string) (*instance.Setup, error) {
 	if cmd.Flags().Changed("diameter") && f.spec.Diameter < 1 {
 		return nil, errors.New("--diameter must be at least 1")
 	}
 	f.spec.Algorithm, f.spec.Undirected, f.spec.LargestComponent = name, f.graph.Undirected, f.graph.LargestComponent
 	var err error
-	if f.spec.Topology, err = scenario.DefaultTopology(f.spec, f.nodes); err != nil {
+	if f.spec.Topology, err = resolve.DefaultTopology(f.spec, f.nodes); err != nil {
 		return nil, err
 	}
-	s, err := scenario.Resolve(f.spec)
+	s, err := resolve.Resolve(f.spec)
 	if err != nil {
 		return nil, err
 	}

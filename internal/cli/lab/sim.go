@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hustings/hustings/internal/scenario"
-	"github.com/hustings/hustings/internal/setup"
-	"github.com/hustings/hustings/internal/simulate"
-	"github.com/hustings/hustings/internal/trace"
-	"github.com/hustings/hustings/internal/web/scene"
+	"github.com/hustings/hustings/internal/lab/instance"
+	"github.com/hustings/hustings/internal/lab/resolve"
+	"github.com/hustings/hustings/internal/lab/simulator"
+	"github.com/hustings/hustings/internal/lab/trace"
+	"github.com/hustings/hustings/internal/lab/ui/scene"
 )
 
 type simCommand struct {
@@ -45,7 +45,7 @@ run was stopped at its budget.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: c.run,
 	}
-	c.setup = addSetupFlags(cmd, scenario.DefaultNodes)
+	c.setup = addSetupFlags(cmd, resolve.DefaultNodes)
 	flags, spec := cmd.Flags(), &c.setup.spec
 	flags.SortFlags = false
 	flags.StringVar(&spec.Schedule, "schedule", "", "the `SCHEDULE`: lockstep (the default), or random for delays of 1 to 10 ticks")
@@ -71,7 +71,7 @@ func (c *simCommand) run(cmd *cobra.Command, args []string) error {
 	} else if c.narrate {
 		sinks = append(sinks, trace.NewNarrator(cmd.OutOrStdout()))
 	}
-	var report setup.Report
+	var report instance.Report
 	var err error
 	switch {
 	case c.replay != "" && len(args) > 0:
@@ -91,12 +91,12 @@ func (c *simCommand) run(cmd *cobra.Command, args []string) error {
 	return cmp.Or(c.html.writeRun(cmp.Or(c.replay, c.setup.spec.Topology), report), verdict)
 }
 
-func (c *simCommand) simulate(cmd *cobra.Command, name string, sinks trace.Sinks) (report setup.Report, err error) {
+func (c *simCommand) simulate(cmd *cobra.Command, name string, sinks trace.Sinks) (report instance.Report, err error) {
 	s, err := c.setup.resolve(cmd, name)
 	if err != nil {
 		return report, err
 	}
-	options, err := scenario.SimOptions(c.setup.spec)
+	options, err := resolve.SimOptions(c.setup.spec)
 	if err != nil {
 		return report, err
 	}
@@ -106,7 +106,7 @@ func (c *simCommand) simulate(cmd *cobra.Command, name string, sinks trace.Sinks
 	}
 	if len(sinks) == 0 && c.trace == "" {
 		options.TraceOptions.MaxEvents = scene.MaxEvents
-		return simulate.Run(cmd.Context(), s, options)
+		return simulator.Run(cmd.Context(), s, options)
 	}
 	// Bad input must be found before an earlier trace is overwritten.
 	if err := cmp.Or(options.Check(s), trace.Fits(s.Graph)); err != nil {
@@ -125,14 +125,14 @@ func (c *simCommand) simulate(cmd *cobra.Command, name string, sinks trace.Sinks
 	}
 	var ending trace.Ending
 	options.Trace = trace.Sinks{sinks, &ending}
-	report, err = simulate.Run(cmd.Context(), s, options)
+	report, err = simulator.Run(cmd.Context(), s, options)
 	if ending.Truncated {
 		fmt.Fprintf(cmd.ErrOrStderr(), "note: only the first %d events were recorded, which is the limit\n", ending.Events)
 	}
 	return report, err
 }
 
-func (c *simCommand) replayTrace(cmd *cobra.Command, sinks trace.Sinks) (setup.Report, error) {
+func (c *simCommand) replayTrace(cmd *cobra.Command, sinks trace.Sinks) (instance.Report, error) {
 	var err error
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		switch flag.Name {
@@ -142,11 +142,11 @@ func (c *simCommand) replayTrace(cmd *cobra.Command, sinks trace.Sinks) (setup.R
 		}
 	})
 	if err != nil {
-		return setup.Report{}, err
+		return instance.Report{}, err
 	}
 	file, err := os.Open(c.replay)
 	if err != nil {
-		return setup.Report{}, err
+		return instance.Report{}, err
 	}
 	defer file.Close()
 	if c.html.wanted() {

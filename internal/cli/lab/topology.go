@@ -14,14 +14,14 @@ import (
 
 	"github.com/hustings/hustings/algorithm"
 	"github.com/hustings/hustings/election"
-	"github.com/hustings/hustings/internal/scenario"
+	"github.com/hustings/hustings/internal/lab/resolve"
 	"github.com/hustings/hustings/topology"
 )
 
 // Topology returns the command that describes a graph.
 func Topology() *cobra.Command {
 	var (
-		options        scenario.Adaptation
+		options        resolve.Adaptation
 		asJSON, labels bool
 		timeout        time.Duration
 	)
@@ -111,7 +111,7 @@ func (s graphSummary) print(out io.Writer) error {
 	connected, diameter, algorithms := "yes", "none", strings.Join(s.Algorithms, ", ")
 	if !s.Connected {
 		connected, algorithms = fmt.Sprintf("no, %d components", s.Components), "none"
-		if options, found := scenario.Remedy(s.graph, election.AnyNetwork); found {
+		if options, found := resolve.Remedy(s.graph, election.AnyNetwork); found {
 			algorithms += " as it is: try " + options.String()
 		}
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hustings/hustings/internal/web"
-	"github.com/hustings/hustings/internal/web/labserver"
+	"github.com/hustings/hustings/internal/common/page"
+	"github.com/hustings/hustings/internal/lab/ui"
 )
 
 // UI returns the command that serves the lab.
@@ -27,18 +27,18 @@ checker's counterexamples. The page's address holds the whole setup.`,
 	// The port is fixed so that a link works on anyone's machine.
 	address := cmd.Flags().String("http", "127.0.0.1:7480", "the loopback `ADDRESS` to serve on; port 0 is any free one")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		routes, err := labserver.New()
+		routes, err := ui.New()
 		if err != nil {
 			return err
 		}
-		listener, err := web.Listen(*address)
+		listener, err := page.Listen(*address)
 		if err != nil {
 			return fmt.Errorf("--http: %w", err)
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		fmt.Fprintf(cmd.OutOrStdout(), "The lab is at http://%s/ until Ctrl-C.\n", listener.Addr())
-		return web.Serve(ctx, listener, routes)
+		return page.Serve(ctx, listener, routes)
 	}
 	return cmd
 }

@@ -1,0 +1,45 @@
+package protocol_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/hustings/hustings/internal/cluster/protocol"
+)
+
+// withTwin makes the fourth host a second a. The first reaches only b and the
+// second only c, so each would have a majority, and no link sees both.
+func withTwin(s scene) {
+	for _, h := range s.hosts {
+		h.config.Voters = []string{"a", "b", "c"}
+	}
+	s.hosts[d].config.Name = "a"
+	s.hosts[c].book = map[string]int{"a": d}
+	s.sever(a, c)
+	s.sever(a, d)
+	s.sever(b, d)
+}
+
+func TestLaterProcessUnderOneNameIsShunned(t *testing.T) {
+	eachSeed(t, 4, func(s scene) {
+		withTwin(s)
+		s.run(1)
+		s.hosts[d].crash()
+		s.settle()
+		s.hosts[d].restart()
+		s.hosts[c].restart()
+		s.run(10 * ttl)
+		s.expect("a")
+		if h := s.hosts[c]; !slices.Equal(h.member.Twins(h.now()), []protocol.Twin{{Name: "a", Witness: "b"}}) {
+			s.t.Errorf("c knows of the twins %v", h.member.Twins(h.now()))
+		}
+	})
+}
+
+func TestProcessesStartedTogetherUnderOneNameAreBothShunned(t *testing.T) {
+	eachSeed(t, 4, func(s scene) {
+		withTwin(s)
+		s.run(10 * ttl)
+		s.expect("b")
+	})
+}

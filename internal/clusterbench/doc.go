@@ -1,5 +1,0 @@
-// Package clusterbench measures clusters of real "hustings node" processes. It
-// has only benchmarks, in which an iteration is one trial:
-//
-//	go test ./internal/clusterbench -bench . -benchtime 20x
-package clusterbench

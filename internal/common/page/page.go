@@ -1,0 +1,100 @@
+// Package page holds the pages that a browser is given, and the guard of the
+// servers that only this machine may use.
+//
+// A page is one file, whether it is served or exported: its modules are data
+// URLs in an import map, so they need neither a bundler nor a network.
+package page
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html"
+	"io"
+	"io/fs"
+	"net/http"
+	"path"
+	"strings"
+)
+
+//go:embed assets
+var common embed.FS
+
+// App is a directory called assets, whose main.js draws the page. Its modules are
+// imported as "#NAME/file.js".
+type App struct {
+	Name   string
+	Assets fs.FS
+}
+
+// Page is an app and what it starts with.
+type Page[Data any] struct {
+	App   App
+	Title string
+	Data  Data // given to the app as JSON
+}
+
+// shell is filled in without html/template, whose use of reflection keeps the linker
+// from dropping unused methods, and so costs every member memory.
+//
+//go:embed page.html
+var shell string
+
+// Write writes the page as HTML. The same page gives the same bytes.
+func (p Page[Data]) Write(w io.Writer) error {
+	data, err := json.Marshal(p.Data) // escapes "<", so no text can end the script
+	if err != nil {
+		return err
+	}
+	style, imports, err := gather(App{"common", common}, p.App)
+	if err != nil {
+		return err
+	}
+	_, err = strings.NewReplacer(
+		"{{app}}", p.App.Name, "{{title}}", html.EscapeString(p.Title),
+		"{{style}}", string(style), "{{imports}}", string(imports), "{{data}}", string(data),
+		// A text cannot hold its own hash, so nothing in the data can know the nonce.
+		"{{nonce}}", fmt.Sprintf("%.16x", sha256.Sum256(data)),
+	).WriteString(w, shell)
+	return err
+}
+
+// ServeHTTP serves the page.
+func (p Page[Data]) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	var page bytes.Buffer
+	if err := p.Write(&page); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_, _ = page.WriteTo(w) // fails only if the client has gone
+}
+
+// gather returns the style sheets of some apps, joined, and the import map of their modules.
+func gather(apps ...App) (style, importMap []byte, err error) {
+	modules := map[string]string{}
+	for _, app := range apps {
+		names, err := fs.Glob(app.Assets, "assets/*")
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, name := range names {
+			text, err := fs.ReadFile(app.Assets, name)
+			if err != nil {
+				return nil, nil, err
+			}
+			switch name = path.Join(app.Name, path.Base(name)); path.Ext(name) {
+			case ".css":
+				style = append(style, text...)
+			case ".js":
+				text = fmt.Appendf(text, "//# sourceURL=%s\n", name)
+				modules["#"+name] = "data:text/javascript;base64," + base64.StdEncoding.EncodeToString(text)
+			}
+		}
+	}
+	importMap, err = json.Marshal(map[string]map[string]string{"imports": modules})
+	return style, importMap, err
+}

@@ -1,0 +1,81 @@
+package backend
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/internal/cluster/status"
+)
+
+// Most handovers take milliseconds, and some as long as the work takes to drain.
+const (
+	firstPause   = 5 * time.Millisecond
+	longestPause = 250 * time.Millisecond
+)
+
+// Handover is the outcome of a resignation: the JSON of "hustings resign".
+type Handover struct {
+	Resigned      string  `json:"resigned"`
+	ResignedToken uint64  `json:"resigned_token"`
+	Leader        string  `json:"leader"`
+	Token         uint64  `json:"token"`
+	ElapsedMs     float64 `json:"elapsed_ms"` // as the client saw it
+}
+
+// HandOver asks the leader to resign, and waits for the next tenure. If ctx ends
+// first, the error wraps its cause.
+func HandOver(ctx context.Context, client Client, heir string) (Handover, error) {
+	before, err := client.Status(ctx, "")
+	if err != nil {
+		return Handover{}, err
+	}
+	if before.Leader == nil {
+		return Handover{}, fmt.Errorf("%w to resign: %s", lead.ErrNoLeader, before.Reason)
+	}
+	if *before.Leader == heir {
+		// Asking twice must do no harm, so that a script can retry.
+		return Handover{Leader: heir, Token: tokenOf(before)}, nil
+	}
+	began := time.Now()
+	token, err := client.Resign(ctx, heir)
+	if err != nil {
+		return Handover{}, err
+	}
+	if token == 0 {
+		return Handover{}, fmt.Errorf("%s no longer led when it was asked to resign", *before.Leader)
+	}
+	after, err := awaitSuccessor(ctx, client, token)
+	if err != nil {
+		return Handover{}, fmt.Errorf("%s was asked to resign, but %w", *before.Leader, err)
+	}
+	return Handover{*before.Leader, token, *after.Leader, *after.Token, status.Milliseconds(time.Since(began))}, nil
+}
+
+func awaitSuccessor(ctx context.Context, client Client, token uint64) (status.Report, error) {
+	obstacle := "no member has answered since"
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		switch report, err := client.Status(ctx, ""); {
+		case err != nil: // what was last learnt says more
+		case report.Leader == nil:
+			obstacle = "nobody leads yet: " + report.Reason
+		case tokenOf(report) > token:
+			return report, nil
+		default:
+			obstacle = "its work has not stopped yet"
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return status.Report{}, fmt.Errorf("%s (%w)", obstacle, context.Cause(ctx))
+		}
+	}
+}
+
+func tokenOf(report status.Report) uint64 {
+	if report.Token == nil {
+		return 0
+	}
+	return *report.Token
+}

@@ -1,0 +1,109 @@
+package service
+
+import (
+	"context"
+	"log/slog"
+	"strconv"
+	"sync"
+
+	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/internal/daemon/shell"
+)
+
+const mostWaitingHooks = 256
+
+// hooks runs the user's hooks in order and one at a time. Nothing waits for a
+// hook but the next one, and the end of the process.
+type hooks struct {
+	config *config.Config
+	log    *slog.Logger
+
+	mutex   sync.Mutex  // held while adding calls
+	leader  lead.Leader // the latest that a call was added for
+	waiting chan hookCall
+}
+
+type hookCall struct {
+	event, line string
+	leader      lead.Leader // whom the event is about
+}
+
+func newHooks(cfg *config.Config, log *slog.Logger) *hooks {
+	return &hooks{config: cfg, log: log, waiting: make(chan hookCall, mostWaitingHooks)}
+}
+
+func (h *hooks) elected(term *lead.Term) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	self := lead.Leader{Name: h.config.Name, Token: term.Win().Token}
+	h.addNewLeader(self) // follow may be slower, and the order must not vary
+	h.add(hookCall{"elected", h.config.Hooks.Elected, self})
+}
+
+func (h *hooks) deposed(term *lead.Term) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.add(hookCall{"deposed", h.config.Hooks.Deposed, lead.Leader{Name: h.config.Name, Token: term.Win().Token}})
+}
+
+func (h *hooks) follow(ctx context.Context, election *lead.Election) {
+	for leader := range lead.Watch[lead.Leader](ctx, election) {
+		h.mutex.Lock()
+		h.addNewLeader(leader)
+		h.mutex.Unlock()
+	}
+}
+
+// addNewLeader ignores a leader that was only out of sight for a while.
+func (h *hooks) addNewLeader(leader lead.Leader) {
+	if leader != (lead.Leader{}) && leader != h.leader {
+		h.leader = leader
+		h.add(hookCall{"new-leader", h.config.Hooks.NewLeader, leader})
+	}
+}
+
+// add never blocks. With too many calls waiting it drops the oldest, so that
+// the last hook to run is always the one for the present state.
+func (h *hooks) add(call hookCall) {
+	if call.line == "" {
+		return
+	}
+	if len(h.waiting) == cap(h.waiting) {
+		select {
+		case dropped := <-h.waiting:
+			h.log.Error("hook skipped: too many are waiting", "event", dropped.event, "token", dropped.leader.Token)
+		default:
+		}
+	}
+	h.waiting <- call
+}
+
+// run makes the calls until ctx ends, and then those that are still waiting:
+// the last is often the hook that undoes this member's tenure.
+func (h *hooks) run(ctx context.Context) {
+	for ctx.Err() == nil || len(h.waiting) > 0 {
+		select {
+		case call := <-h.waiting:
+			h.call(context.WithoutCancel(ctx), call)
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (h *hooks) call(ctx context.Context, call hookCall) {
+	_, err := shell.Run(ctx, call.line, h.config.Hooks.Timeout, append(identity(h.config),
+		"HUSTINGS_EVENT="+call.event,
+		"HUSTINGS_LEADER="+call.leader.Name,
+		"HUSTINGS_TOKEN="+strconv.FormatUint(call.leader.Token, 10))...)
+	if err != nil {
+		h.log.Error("hook failed", "event", call.event, "token", call.leader.Token, "error", err)
+		return
+	}
+	h.log.Info("hook ran", "event", call.event, "token", call.leader.Token)
+}
+
+// identity returns the variables that tell a user's command whose it is.
+func identity(cfg *config.Config) []string {
+	return []string{"HUSTINGS_NAME=" + cfg.Name, "HUSTINGS_ELECTION=" + cfg.Election}
+}

@@ -1,0 +1,136 @@
+// Package service is what "hustings node" and "hustings run" have in common: a
+// member of one election, with its log, probes, hooks and HTTP API.
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"runtime/debug"
+	"sync"
+
+	"github.com/hustings/hustings"
+	"github.com/hustings/hustings/algorithm"
+	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/internal/daemon/httpapi"
+)
+
+// Service is a running member.
+type Service struct {
+	Config   *config.Config
+	Log      *slog.Logger
+	Election *lead.Election
+	Contact  backend.Contact
+
+	hooks   *hooks
+	journal *journal
+}
+
+// Body is what a command does with its member. Its context ends, with the cause
+// [ErrSignal], when the process is asked to stop.
+type Body func(context.Context, *Service) error
+
+// Run starts a member, calls body, and takes the member down when body returns.
+func Run(ctx context.Context, cfg *config.Config, arbiter backend.Backend, logs io.Writer, body Body) error {
+	// A member's live heap is well under the 4 MB at which it would first be collected.
+	defer debug.SetGCPercent(debug.SetGCPercent(25))
+	log := newLogger(cfg, logs)
+	ctx, restoreSignals := untilSignal(ctx, log)
+	defer restoreSignals()
+
+	s := &Service{Config: cfg, Log: log, hooks: newHooks(cfg, log), journal: newJournal(log)}
+	renewals := httpapi.NewRenewals()
+	options, err := electionOptions(cfg, renewals, s.journal)
+	if err != nil {
+		return err
+	}
+	// Bound first, so that a port in use is found before any vote is cast.
+	var listener net.Listener
+	if cfg.HTTP != "" {
+		if listener, err = net.Listen("tcp", cfg.HTTP); err != nil {
+			return fmt.Errorf("%w: --http: %w", hustings.ErrConfig, err)
+		}
+		defer listener.Close()
+	}
+	member, err := arbiter.Join(ctx, cfg, log, options...)
+	if err != nil {
+		return unlessSignalled(ctx, err)
+	}
+	s.Election, s.Contact = member.Election, backend.Contact{Scheme: arbiter.Scheme(), Data: member.Contact}
+
+	// These outlive ctx: a member that is draining its work is still a member.
+	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
+	var tasks sync.WaitGroup
+	tasks.Go(func() { s.hooks.run(background) })
+	tasks.Go(func() { s.hooks.follow(background, s.Election) })
+	tasks.Go(func() { s.journal.write(background) })
+	tasks.Go(func() { probe(background, cfg, s.Election, log) })
+	tasks.Go(func() { notifySystemd(background, ctx.Done(), member, log) })
+	started := []any{"name", cfg.Name, "cluster", cfg.Cluster, "election", cfg.Election, "ttl", cfg.TTL.String()}
+	if listener != nil {
+		tasks.Go(func() { httpapi.Serve(background, listener, httpapi.New(s.Election, member.Alive, renewals), log) })
+		started = append(started, "http", listener.Addr().String())
+	}
+	log.Info("started", started...)
+
+	err = unlessSignalled(ctx, body(ctx, s))
+	if closing := member.Close(); closing != nil {
+		log.Error("could not leave in good order", "error", closing)
+	}
+	stopBackground()
+	tasks.Wait()
+	return err
+}
+
+// Lead is [lead.Election.Lead], with the hooks run for each tenure.
+func (s *Service) Lead(ctx context.Context, work lead.Work) error {
+	return s.Election.Lead(ctx, func(ctx context.Context, term *lead.Term) error {
+		s.journal.begin(term)
+		defer s.journal.end()
+		s.hooks.elected(term)
+		defer s.hooks.deposed(term)
+		return work(ctx, term)
+	})
+}
+
+// unlessSignalled drops an error that says only that a signal was obeyed.
+func unlessSignalled(ctx context.Context, err error) error {
+	if errors.Is(context.Cause(ctx), ErrSignal) && (errors.Is(err, ErrSignal) || errors.Is(err, context.Canceled)) {
+		return nil
+	}
+	return err
+}
+
+func newLogger(cfg *config.Config, logs io.Writer) *slog.Logger {
+	options := &slog.HandlerOptions{Level: cfg.LogLevel}
+	if cfg.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(logs, options))
+	}
+	return slog.New(slog.NewTextHandler(logs, options))
+}
+
+func electionOptions(cfg *config.Config, renewals *httpapi.Renewals, journal *journal) ([]hustings.Option, error) {
+	options := []hustings.Option{
+		hustings.WithTTL(cfg.TTL), hustings.WithGrace(cfg.Grace), hustings.WithPriority(cfg.Priority),
+		func(s *lead.Settings) { s.OnRenew = journal.onRenew(renewals.Observe) },
+	}
+	if cfg.Preempt {
+		options = append(options, hustings.WithPreemption(cfg.PreemptDelay))
+	}
+	if isProbed(cfg) {
+		options = append(options, hustings.WithHealth(errNotProbed))
+	}
+	if cfg.Nominator != config.NextInLine {
+		nominator, err := algorithm.Lookup(cfg.Nominator)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", hustings.ErrConfig, err)
+		}
+		options = append(options, hustings.WithNominator(nominator))
+	}
+	return options, nil
+}

@@ -1,0 +1,101 @@
+//go:build linux && netns
+
+package torture
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/hustings/hustings/internal/e2e/torture/judge"
+)
+
+var (
+	seedFlag = flag.Uint64("seed", 0, "the seed of the schedule; by default a new one")
+	duration = flag.Duration("duration", 0, "go on for at least this long; two minutes if -faults is not set either")
+	faults   = flag.Int("faults", 0, "go on for at least this many faults")
+	ttl      = flag.Duration("ttl", time.Second, "the members' TTL, by which the whole schedule is scaled")
+)
+
+// bound is the 4 TTL that docs/guarantees.md allows the member's logic. Here it
+// must also cover starting processes, dialling again, and starting the command.
+func bound() time.Duration { return 4 * *ttl }
+
+func chooseSeed(t *testing.T) uint64 {
+	seed := cmp.Or(*seedFlag, 1+rand.Uint64N(1e9))
+	t.Logf("-seed %d -ttl %v", seed, *ttl)
+	return seed
+}
+
+func TestTorture(t *testing.T) {
+	const spareFaults, shownViolations = 100, 3
+	least := *duration
+	if least == 0 && *faults == 0 {
+		least = 2 * time.Minute
+	}
+	seed := chooseSeed(t)
+	r, plan := newRig(t, seed), newSchedule(seed)
+	defer r.saveTimeline()
+	for end := now() + least; now() < end || r.faults < *faults; {
+		r.play(plan.next())
+	}
+	// A short run can be unlucky, as when no election meets a full disk.
+	for most := r.faults + spareFaults; r.faults < most && r.lack(r.judge()) != ""; {
+		r.play(plan.next())
+	}
+	r.finish()
+
+	verdict := r.judge()
+	t.Logf("\n%s", r.summary(verdict))
+	for i, violation := range verdict.Violations {
+		t.Error(violation)
+		if i < shownViolations {
+			t.Logf("\n%s", r.story(violation.At))
+		}
+	}
+	if lack := r.lack(verdict); lack != "" {
+		t.Errorf("the run proves too little: %s", lack)
+	}
+}
+
+// lack says what keeps a run from being evidence, if anything does.
+func (r *rig) lack(verdict judge.Verdict) string {
+	for kind, count := range r.tallies {
+		if count.felt == 0 {
+			return fmt.Sprintf("no %q took effect", kind.name)
+		}
+	}
+	switch {
+	case r.overlapped < r.faults/2:
+		return "most faults came alone"
+	case verdict.Tenures < r.faults/5:
+		return "there was not a tenure for every five faults"
+	case len(verdict.Recoveries) < r.faults/10:
+		return "there was not a timed recovery for every ten faults"
+	case len(verdict.Leaders) <= size/2:
+		return "most members never led"
+	default:
+		return ""
+	}
+}
+
+// The available mode has a leader on each side of a partition, by design.
+func TestTheJudgeFailsTheAvailableMode(t *testing.T) {
+	const mostFaults = 100
+	seed := chooseSeed(t)
+	r, plan := newRig(t, seed, "--mode", "available", "--data-dir="), newSchedule(seed)
+	for r.faults < mostFaults {
+		r.play(plan.next())
+		violations := r.judge().Violations
+		if i := slices.IndexFunc(violations, func(v judge.Violation) bool { return v.Property == judge.NoOverlap }); i >= 0 {
+			t.Logf("after %d faults, %v", r.faults, violations[i])
+			r.finish()
+			return
+		}
+	}
+	t.Errorf("the judge saw no overlap in %d faults", r.faults)
+}

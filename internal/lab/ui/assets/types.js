@@ -1,0 +1,120 @@
+// The JSON of internal/lab/ui/scene and internal/lab/ui, as far as the page reads it.
+
+/**
+ * @typedef {object} Scene
+ * @property {string} source
+ * @property {{ name: string, idea?: string, origin?: string, winner?: string, message_bound?: string, time_bound?: string }} algorithm
+ * @property {number} unit
+ * @property {boolean} directed
+ * @property {string} shape
+ * @property {number} spacing
+ * @property {{ id: string, label?: string, initiator: boolean, x: number, y: number }[]} nodes
+ * @property {{ from: number, to: number, cost?: number, turn: number }[]} edges
+ * @property {Step[]} steps
+ * @property {Flight[]} flights
+ * @property {Result} result
+ * @property {string[]} leaders
+ * @property {string} [omitted]
+ */
+
+/**
+ * @typedef {object} Step
+ * @property {string} kind
+ * @property {string} tick
+ * @property {number} node
+ * @property {number} [peer]
+ * @property {string} text
+ * @property {string[]} [effects]
+ * @property {number} [more]
+ * @property {string} [leader]
+ * @property {boolean} [halts]
+ * @property {string} [state]
+ * @property {View} [view]
+ */
+
+/** @typedef {{ role?: string, group?: string, tree?: number[] }} View */
+/** @typedef {{ from: number, to: number, type: string, class: string, text: string, sent: number, ended: number, lost?: string }} Flight */
+/** @typedef {{ property: string, detail: string }} Violation */
+
+/**
+ * @typedef {object} Result
+ * @property {boolean} ok
+ * @property {string} topology
+ * @property {number} nodes
+ * @property {{ election: number, total: number }} messages
+ * @property {number | null} bound
+ * @property {Violation[] | null} violations
+ * @property {string[]} [unjudged]
+ * @property {number} [time]
+ * @property {number | null} [time_bound]
+ * @property {number} [tree_weight]
+ */
+
+/**
+ * @typedef {object} Report
+ * @property {"holds" | "violated" | "unknown"} verdict
+ * @property {string} algorithm
+ * @property {string} topology
+ * @property {string} model
+ * @property {number} states
+ * @property {string} [reason]
+ * @property {string} [property]
+ * @property {string} [detail]
+ */
+
+/** @typedef {{ report: Report, scene?: Scene }} Checked */
+/** @typedef {{ least: number, mean: number, most: number }} Spread */
+
+/**
+ * @typedef {object} Row
+ * @property {string} algorithm
+ * @property {string} topology
+ * @property {number} nodes
+ * @property {string} ids
+ * @property {number} runs
+ * @property {Spread} messages
+ * @property {number | null} bound
+ * @property {Spread} time
+ * @property {number | null} time_bound
+ * @property {number} failed
+ * @property {{ violation: Violation }} [failure]
+ */
+
+/** @typedef {{ rows: Row[] }} Table */
+
+/**
+ * @typedef {object} Algorithm
+ * @property {string} name
+ * @property {string} idea
+ * @property {string} origin
+ * @property {string} network
+ * @property {string} winner
+ * @property {string} message_bound
+ * @property {string} time_bound
+ * @property {string[]} needs
+ * @property {string[]} takes
+ * @property {string} family
+ * @property {boolean} all_initiate
+ * @property {boolean} lock_step
+ */
+
+/** @typedef {Record<string, { undirected?: boolean, largest_component?: boolean, traversals?: string[] } | undefined>} Offers */
+/** @typedef {{ name: string, title: string, unit: string, size: string, small: string, offers: Offers }} Family */
+/** @typedef {{ name: string, gzip: string }} Upload */
+/** @typedef {{ nodes: number, edges: number, notes?: string[], offers: Offers }} Described */
+
+/**
+ * @typedef {object} Catalogue
+ * @property {Algorithm[]} algorithms
+ * @property {Family[]} families
+ * @property {{ title: string, link: string }[]} examples
+ * @property {string} first_run
+ * @property {string} first_comparison
+ * @property {string} legend
+ * @property {number} max_upload
+ */
+
+/** @typedef {{ catalogue?: Catalogue, run?: Scene, compare?: Table, check?: Checked }} Opening */
+/** @typedef {{ x: number, y: number }} Point */
+
+export {};

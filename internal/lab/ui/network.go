@@ -1,0 +1,99 @@
+package ui
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/hustings/hustings/internal/lab/compare"
+	"github.com/hustings/hustings/internal/lab/resolve"
+	"github.com/hustings/hustings/topology"
+)
+
+// upload is a topology file, compressed as it is in the page's URL.
+type upload struct {
+	Name string `json:"name"` // gives the format, and is never opened
+	Gzip []byte `json:"gzip"`
+}
+
+func (u upload) read() (*topology.Graph, error) {
+	var text []byte
+	unzipped, err := gzip.NewReader(bytes.NewReader(u.Gzip))
+	if err == nil {
+		text, err = io.ReadAll(io.LimitReader(unzipped, maxUpload+1))
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the copy of %s is damaged, perhaps because its link was cut short: %w", u.Name, err)
+	case len(text) > maxUpload:
+		return nil, fmt.Errorf("%s is past the lab's limit of %d MiB: use hustings sim --html", u.Name, maxUpload>>20)
+	}
+	return withinLimits(topology.Read(u.Name, bytes.NewReader(text)))
+}
+
+// graph returns the request's network. A topology is only ever a generator's spec, never a path.
+func (r request) graph() (*topology.Graph, error) {
+	if r.File != nil {
+		return r.File.read()
+	}
+	spec, err := resolve.DefaultTopology(r.Setup.Spec, resolve.DefaultNodes)
+	if err != nil {
+		return nil, err
+	}
+	if family, _, _ := strings.Cut(spec, ":"); compare.IsFamily(strings.TrimSpace(family)) && nodesIn(spec) > maxNodes {
+		return nil, tooLarge(spec)
+	}
+	return withinLimits(topology.Generate(spec))
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// nodesIn returns the size of a generator's graph without building it.
+func nodesIn(spec string) float64 {
+	nodes := 1.0
+	for _, word := range digits.FindAllString(spec, -1) {
+		number, _ := strconv.ParseFloat(word, 64) // infinite if it is out of range
+		nodes *= number
+	}
+	if strings.Contains(strings.ToLower(spec), "hypercube") {
+		return math.Exp2(nodes)
+	}
+	return nodes
+}
+
+func withinLimits(graph *topology.Graph, err error) (*topology.Graph, error) {
+	if err == nil && (graph.Nodes() > maxNodes || graph.Edges() > maxEdges) {
+		return nil, tooLarge(graph.Name())
+	}
+	return graph, err
+}
+
+func tooLarge(name string) error {
+	return fmt.Errorf("%.60s is past the lab's limits of %d nodes and %d edges: use the command line", name, maxNodes, maxEdges)
+}
+
+// described is an uploaded network, and what can run on it.
+type described struct {
+	Nodes  int              `json:"nodes"`
+	Edges  int              `json:"edges"`
+	Notes  []string         `json:"notes,omitempty"`
+	Offers map[string]offer `json:"offers"`
+}
+
+func describeUpload(_ context.Context, file upload) (described, error) {
+	graph, err := file.read()
+	if err != nil {
+		return described{}, err
+	}
+	found := offers(graph, true)
+	if len(found) == 0 {
+		return described{}, fmt.Errorf("no algorithm can run on %s: no two of its nodes are linked", file.Name)
+	}
+	return described{Nodes: graph.Nodes(), Edges: graph.Edges(), Notes: graph.Notes(), Offers: found}, nil
+}
