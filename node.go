@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hustings/hustings/internal/cluster/quorum"
+	"github.com/hustings/hustings/internal/common/transport"
 )
 
 // Config describes one member of a cluster. Only Peers is required on loopback;
@@ -85,7 +86,7 @@ func Start(config Config) (*Node, error) {
 	started, err := quorum.Start(quorum.Config{
 		Name: config.Name, Cluster: config.Cluster, Peers: config.Peers,
 		Listen: config.Listen, Listener: config.Listener,
-		Security: quorum.Security{
+		Security: transport.Security{
 			Secret: config.Secret, OtherSecrets: config.OtherSecrets, Insecure: config.Insecure,
 			CertFile: config.CertFile, KeyFile: config.KeyFile, CAFile: config.CAFile,
 		},

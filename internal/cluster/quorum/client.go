@@ -94,17 +94,17 @@ func (n *Node) answer(frame []byte) (reply, error) {
 type Client struct {
 	Cluster  string
 	Peers    map[string]string
-	Security Security
+	Security transport.Security
 }
 
 // Check reports credentials that cannot be used.
 func (c Client) Check() error {
-	_, err := c.Security.credentials()
+	_, err := c.Security.Credentials()
 	return err
 }
 
 func (c Client) call(ctx context.Context, name string, frame []byte) (reply, error) {
-	credentials, err := c.Security.credentials()
+	credentials, err := c.Security.Credentials()
 	if err != nil {
 		return reply{}, err
 	}

@@ -33,7 +33,7 @@ type Config struct {
 	Peers         map[string]string
 	Listen        string
 	Listener      net.Listener
-	Security      Security
+	Security      transport.Security
 	DataDir       string
 	TTL, MaxTTL   time.Duration
 	Mode          string
@@ -57,33 +57,6 @@ type Network interface {
 type Disk interface {
 	Write(floor uint64, changed []store.Record) error
 	Close() error
-}
-
-// Security says who may join, as plain data.
-type Security struct {
-	Secret                    []byte
-	OtherSecrets              [][]byte
-	CertFile, KeyFile, CAFile string
-	Insecure                  bool
-}
-
-func (s Security) credentials() (transport.Credentials, error) {
-	secret := s.Secret != nil || len(s.OtherSecrets) > 0
-	certificate := s.CertFile != "" || s.KeyFile != "" || s.CAFile != ""
-	switch {
-	case secret && certificate, s.Insecure && (secret || certificate):
-		return transport.Credentials{}, errors.New("choose one of a secret, certificates and insecure mode")
-	case secret:
-		return transport.Secrets(append([][]byte{s.Secret}, s.OtherSecrets...)...)
-	case certificate && (s.CertFile == "" || s.KeyFile == "" || s.CAFile == ""):
-		return transport.Credentials{}, errors.New("certificates need three files: the certificate, its key and the authority")
-	case certificate:
-		return transport.Certificates(s.CertFile, s.KeyFile, s.CAFile)
-	case s.Insecure:
-		return transport.Insecure(), nil
-	default:
-		return transport.Credentials{}, nil
-	}
 }
 
 func (c Config) withDefaults() Config {
@@ -113,7 +86,7 @@ func (c Config) links() (transport.Config, error) {
 	if err := cmp.Or(lead.CheckTTL("TTL", c.TTL), lead.CheckTTL("maximum TTL", c.MaxTTL)); err != nil {
 		return transport.Config{}, err
 	}
-	credentials, err := c.Security.credentials()
+	credentials, err := c.Security.Credentials()
 	links := transport.Config{
 		Cluster: c.Cluster, Name: c.Name, Peers: c.Peers, Listen: c.Listen, Listener: c.Listener,
 		Credentials: credentials, Terms: map[string]string{"mode": c.Mode}, Silence: c.TTL * 2 / 5, Logger: c.Logger,

@@ -79,6 +79,8 @@ func (s Security) Credentials() (Credentials, error) {
 		return Credentials{}, errors.New("choose one of a secret, certificates and insecure mode")
 	case secret:
 		return Secrets(append([][]byte{s.Secret}, s.OtherSecrets...)...)
+	case certificate && (s.CertFile == "" || s.KeyFile == "" || s.CAFile == ""):
+		return Credentials{}, errors.New("certificates need three files: the certificate, its key and the authority")
 	case certificate:
 		return Certificates(s.CertFile, s.KeyFile, s.CAFile)
 	case s.Insecure:

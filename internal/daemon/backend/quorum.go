@@ -76,7 +76,7 @@ func (Quorum) Connect(_ context.Context, cfg *config.Config) (Client, error) {
 }
 
 func nodeClient(cfg *config.Config) (quorum.Client, error) {
-	client := quorum.Client{Cluster: cfg.Cluster, Peers: cfg.Peers, Security: quorum.Security{
+	client := quorum.Client{Cluster: cfg.Cluster, Peers: cfg.Peers, Security: transport.Security{
 		CertFile: cfg.TLSCert, KeyFile: cfg.TLSKey, CAFile: cfg.TLSCA, Insecure: cfg.Insecure,
 	}}
 	if len(cfg.Peers) == 0 {
