@@ -24,7 +24,7 @@ var (
 	}
 	pureImports = []string{
 		"cmp", "errors", "fmt", "iter", "maps", "math", "math/bits", "reflect", "slices", "strconv", "strings",
-		"github.com/fxamacker/cbor/v2",
+		"unicode", "unicode/utf8", "github.com/fxamacker/cbor/v2",
 	}
 )
 

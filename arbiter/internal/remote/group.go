@@ -17,7 +17,7 @@ import (
 	"github.com/hustings/hustings/internal/cluster/clock"
 	"github.com/hustings/hustings/internal/cluster/lead"
 	"github.com/hustings/hustings/internal/cluster/status"
-	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/internal/common/wire"
 )
 
 // Config describes a member.
@@ -64,7 +64,7 @@ func NewGroup(kind string, config Config, drive func(*Member) (Driver, error)) (
 	}
 	config.TTL = cmp.Or(config.TTL, lead.DefaultTTL)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
-	if err := transport.ValidateName(config.Name); err != nil {
+	if err := wire.ValidateName(config.Name); err != nil {
 		return nil, fmt.Errorf("%w: the member's name: %w", lead.ErrConfig, err)
 	}
 	if err := lead.CheckTTL("TTL", config.TTL); err != nil {
@@ -81,7 +81,7 @@ func (g *Group) Election(name string, options ...hustings.Option) (*hustings.Ele
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(transport.ValidateName(name), g.refuse(settings)); err != nil {
+	if err := cmp.Or(wire.ValidateName(name), g.refuse(settings)); err != nil {
 		return nil, fmt.Errorf("%w: election %q: %w", lead.ErrConfig, name, err)
 	}
 	member := &Member{

@@ -12,6 +12,7 @@ import (
 	"github.com/hustings/hustings/internal/cluster/protocol"
 	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/internal/common/wire"
 )
 
 // request is what a client asks of a member, on the members' own port.
@@ -36,7 +37,7 @@ type reply struct {
 
 // encode is for this package's own types, which hold nothing that can fail.
 func encode[T request | reply | *frame](value T) []byte {
-	encoded, err := transport.Marshal(value)
+	encoded, err := wire.Marshal(value)
 	if err != nil {
 		panic(err)
 	}
@@ -58,10 +59,10 @@ func (n *Node) serve(_ context.Context, frame []byte) []byte {
 
 func (n *Node) answer(frame []byte) (reply, error) {
 	var r request
-	if err := transport.Unmarshal(frame, &r); err != nil {
+	if err := wire.Unmarshal(frame, &r); err != nil {
 		return reply{}, err
 	}
-	if err := transport.ValidateName(r.Election); err != nil {
+	if err := wire.ValidateName(r.Election); err != nil {
 		return reply{}, err
 	}
 	var joined *lead.Election
@@ -113,7 +114,7 @@ func (c Client) call(ctx context.Context, name string, frame []byte) (reply, err
 		return reply{}, err
 	}
 	var answer reply
-	if err := transport.Unmarshal(frame, &answer); err != nil {
+	if err := wire.Unmarshal(frame, &answer); err != nil {
 		return reply{}, err
 	}
 	if answer.Error != "" {
@@ -140,7 +141,7 @@ func (c Client) Resign(ctx context.Context, member, election, heir string) (uint
 // fails if no member could be told.
 func (c Client) Release(ctx context.Context, ticket []byte) error {
 	var release request
-	if err := transport.Unmarshal(ticket, &release); err != nil {
+	if err := wire.Unmarshal(ticket, &release); err != nil {
 		return err
 	}
 	var calls sync.WaitGroup

@@ -9,7 +9,7 @@ import (
 	"github.com/hustings/hustings/internal/cluster/lead"
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
-	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/internal/common/wire"
 )
 
 // ageUnit is fine enough to tell which of two twins came first, and saves four
@@ -105,7 +105,7 @@ func encodeStatus(status *protocol.Status) []byte {
 // decodeStatus puts the status's entries in buffer, if they fit.
 func decodeStatus(data []byte, buffer []protocol.Entry) (*protocol.Status, error) {
 	var f frame
-	if err := transport.Unmarshal(data, &f); err != nil {
+	if err := wire.Unmarshal(data, &f); err != nil {
 		return nil, err
 	}
 	f.Longest, f.MaxTTL = cmp.Or(f.Longest, f.Shortest), cmp.Or(f.MaxTTL, f.Shortest)

@@ -11,7 +11,7 @@ import (
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
 	"github.com/hustings/hustings/internal/cluster/status"
-	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/internal/common/wire"
 )
 
 // quorum is the embedded [lead.Arbiter] for one election.
@@ -73,7 +73,7 @@ func (n *Node) checkElection(name string, settings lead.Settings) error {
 	case nominator.Model.Network != election.Complete || nominator.Model.Timing != election.BoundedDelay:
 		return fmt.Errorf("%s cannot nominate: that takes an algorithm for complete graphs that uses timeouts to survive crashes", nominator.Name)
 	}
-	return transport.ValidateName(name)
+	return wire.ValidateName(name)
 }
 
 func (q *quorum) Acquire(ctx context.Context) (*lead.Term, error) {

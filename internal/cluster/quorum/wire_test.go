@@ -13,7 +13,7 @@ import (
 
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
-	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/internal/common/wire"
 )
 
 var (
@@ -73,7 +73,7 @@ func TestVersion1FramesStillOpen(t *testing.T) {
 		}
 	}
 	var got request
-	if err := transport.Unmarshal(readFixture(t, "release-v1.hex"), &got); err != nil || got != fixtureRelease {
+	if err := wire.Unmarshal(readFixture(t, "release-v1.hex"), &got); err != nil || got != fixtureRelease {
 		t.Errorf("the release reads as %+v (%v), want %+v", got, err, fixtureRelease)
 	}
 }

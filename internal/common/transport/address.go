@@ -10,34 +10,13 @@ import (
 	"strings"
 	"syscall"
 	"unicode"
-	"unicode/utf8"
-)
 
-// MaxName is the longest name in bytes. Any host name fits.
-const MaxName = 253
+	"github.com/hustings/hustings/internal/common/wire"
+)
 
 // ErrNotLoopback is the refusal to use the network without credentials.
 var ErrNotLoopback = errors.New("only loopback is allowed without credentials: " +
 	"give every member a secret or certificates, or choose insecure mode")
-
-// ValidateName checks the name of a member, a cluster or an election: printable
-// text without spaces, and without the commas and equals signs of a peer list.
-func ValidateName(name string) error {
-	switch {
-	case name == "":
-		return errors.New("the name is empty")
-	case len(name) > MaxName:
-		return fmt.Errorf("the name %.20q... is longer than %d bytes", name, MaxName)
-	case !utf8.ValidString(name):
-		return fmt.Errorf("the name %q is not valid UTF-8", name)
-	}
-	for _, r := range name {
-		if !unicode.IsPrint(r) || strings.ContainsRune(" ,=", r) {
-			return fmt.Errorf("the name %q may not contain %q", name, r)
-		}
-	}
-	return nil
-}
 
 // ValidateAddress checks the form of an address to dial. It resolves nothing,
 // as a peer's name may not exist yet.
@@ -55,7 +34,7 @@ func ValidateAddress(address string) error {
 	foreign := func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-._", r)
 	}
-	if len(host) > MaxName || strings.ContainsFunc(host, foreign) || strings.Trim(host, "0123456789.") == "" {
+	if len(host) > wire.MaxName || strings.ContainsFunc(host, foreign) || strings.Trim(host, "0123456789.") == "" {
 		return fmt.Errorf("the address %q has neither an IP address nor a host name", address)
 	}
 	return nil

@@ -11,6 +11,8 @@ import (
 	"net/netip"
 	"slices"
 	"time"
+
+	"github.com/hustings/hustings/internal/common/wire"
 )
 
 // Config describes one member's end of a mesh.
@@ -58,10 +60,10 @@ type Config struct {
 
 // Validate reports what Start would refuse, short of binding the port.
 func (c *Config) Validate() error {
-	if err := ValidateName(c.Cluster); err != nil {
+	if err := wire.ValidateName(c.Cluster); err != nil {
 		return fmt.Errorf("cluster: %w", err)
 	}
-	if err := ValidateName(c.Name); err != nil {
+	if err := wire.ValidateName(c.Name); err != nil {
 		return fmt.Errorf("member: %w", err)
 	}
 	if c.Silence <= 0 {
@@ -97,7 +99,7 @@ func (c *Config) validatePeers() error {
 	owners := map[string]string{}
 	for _, name := range names {
 		address := c.Peers[name]
-		if err := errors.Join(ValidateName(name), ValidateAddress(address)); err != nil {
+		if err := errors.Join(wire.ValidateName(name), ValidateAddress(address)); err != nil {
 			return fmt.Errorf("peer %.40q: %w", name, err)
 		}
 		if owner, taken := owners[address]; taken {

@@ -35,7 +35,11 @@ type keyring struct{ certificates []tls.Certificate }
 // open is the keyring of those who have no credentials. Its secret is no
 // secret: it is there so that every link speaks the same protocol.
 var open = sync.OnceValue(func() *keyring {
-	return &keyring{[]tls.Certificate{must(derive([]byte("hustings without a secret")))}}
+	certificate, err := derive([]byte("hustings without a secret"))
+	if err != nil {
+		panic(err) // its argument is a constant
+	}
+	return &keyring{[]tls.Certificate{certificate}}
 })
 
 // Insecure admits anybody, on any interface.

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hustings/hustings/internal/common/wire"
 )
 
 const (
@@ -34,7 +36,7 @@ type hello struct {
 }
 
 func writeGreeting(w io.Writer, h hello) error {
-	frame, err := Marshal(h)
+	frame, err := wire.Marshal(h)
 	if err != nil {
 		return err
 	}
@@ -51,12 +53,12 @@ func readGreeting(r io.Reader) (hello, error) {
 	var head struct {
 		Version int `cbor:"1,keyasint"`
 	}
-	if err := Unmarshal(frame, &head); err == nil && head.Version != version {
+	if err := wire.Unmarshal(frame, &head); err == nil && head.Version != version {
 		return hello{}, refuse(OtherVersion, "different protocol versions: %d and %d",
 			min(version, head.Version), max(version, head.Version))
 	}
 	var h hello
-	if err := Unmarshal(frame, &h); err != nil {
+	if err := wire.Unmarshal(frame, &h); err != nil {
 		return hello{}, refuse(Malformed, "malformed handshake: %v", err)
 	}
 	if h.Refusal != nil {
@@ -66,7 +68,7 @@ func readGreeting(r io.Reader) (hello, error) {
 		return hello{}, refuse(h.Refusal.Kind, "%s", h.Refusal.Message)
 	}
 	if h.Name != "" {
-		if err := ValidateName(h.Name); err != nil {
+		if err := wire.ValidateName(h.Name); err != nil {
 			return hello{}, refuse(Malformed, "malformed handshake: %v", err)
 		}
 	}

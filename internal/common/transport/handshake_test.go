@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hustings/hustings/internal/common/wire"
 )
 
 func TestDisagreementIsRefusedWithItsCauseAtBothEnds(t *testing.T) {
@@ -126,7 +128,7 @@ func dialTLS(t *testing.T, m *member) *tls.Conn {
 func TestABadHelloIsRefusedAndCounted(t *testing.T) {
 	a := start(t, configs(t, "a")[0])
 	for kind, data := range map[string][]byte{
-		OtherVersion: appendFrame(nil, must(Marshal(map[int]int{1: 2, 2: 7}))),
+		OtherVersion: appendFrame(nil, must(wire.Marshal(map[int]int{1: 2, 2: 7}))),
 		Malformed:    appendFrame(nil, []byte("hello")),
 		Oversized:    {0, 1, 0, 0},
 	} {
@@ -239,7 +241,7 @@ func TestVersion1(t *testing.T) {
 
 func FuzzFrames(f *testing.F) {
 	f.Add(must(os.ReadFile("testdata/handshake.v1")))
-	f.Add(appendFrame(nil, must(Marshal(hello{Version: 1, Refusal: &RefusedError{"?", "\x1b[2J"}}))))
+	f.Add(appendFrame(nil, must(wire.Marshal(hello{Version: 1, Refusal: &RefusedError{"?", "\x1b[2J"}}))))
 	own := hello{Version: 1, Cluster: "test", Name: "a", Voters: []string{"a", "b"}}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if frame, err := readFrame(bytes.NewReader(data), maxGreeting); err == nil && !bytes.HasPrefix(data, appendFrame(nil, frame)) {

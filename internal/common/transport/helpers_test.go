@@ -157,3 +157,10 @@ func unreachable(ctx context.Context, _ string) (net.Conn, error) {
 }
 
 func echo(_ context.Context, request []byte) []byte { return request }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

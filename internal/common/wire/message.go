@@ -1,4 +1,3 @@
-// Package wire turns an algorithm's messages into bytes and back.
 package wire
 
 import (

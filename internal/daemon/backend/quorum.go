@@ -19,6 +19,7 @@ import (
 	"github.com/hustings/hustings/internal/cluster/quorum"
 	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/internal/common/wire"
 	"github.com/hustings/hustings/internal/daemon/config"
 )
 
@@ -91,7 +92,7 @@ func nodeClient(cfg *config.Config) (quorum.Client, error) {
 			client.Security.OtherSecrets = append(client.Security.OtherSecrets, secret)
 		}
 	}
-	problems = append(problems, client.Check(), transport.ValidateName(cfg.Cluster), transport.ValidateName(cfg.Election))
+	problems = append(problems, client.Check(), wire.ValidateName(cfg.Cluster), wire.ValidateName(cfg.Election))
 	for _, name := range cfg.Peers.Names() {
 		problems = append(problems, transport.ValidateAddress(cfg.Peers[name]))
 	}

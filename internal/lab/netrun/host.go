@@ -16,6 +16,7 @@ import (
 
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/internal/common/wire"
 	"github.com/hustings/hustings/internal/lab/instance"
 )
 
@@ -120,7 +121,7 @@ func start(ctx context.Context, config Config) (*host, error) {
 		timeout: cmp.Or(config.Timeout, DefaultTimeout), silence: defaultSilence, events: make(chan func(), 256),
 		neighbours: map[string]*neighbour{}, started: time.Now(),
 	}
-	p, wire, err := config.resolve()
+	p, links, err := config.resolve()
 	if err != nil {
 		if config.Listener != nil {
 			_ = config.Listener.Close()
@@ -130,7 +131,7 @@ func start(ctx context.Context, config Config) (*host, error) {
 	if config.Crowded {
 		h.silence = max(h.silence, h.timeout)
 	}
-	wire.Silence = h.silence
+	links.Silence = h.silence
 	for _, id := range p.neighbours {
 		h.neighbours[name(id)] = &neighbour{id: id}
 	}
@@ -140,48 +141,48 @@ func start(ctx context.Context, config Config) (*host, error) {
 		case <-ctx.Done():
 		}
 	}
-	wire.Changed = func(peer string, up bool) { post(func() { h.changed(h.neighbours[peer], up) }) }
-	wire.Receive = func(from string, incarnation uint64, data []byte) error {
+	links.Changed = func(peer string, up bool) { post(func() { h.changed(h.neighbours[peer], up) }) }
+	links.Receive = func(from string, incarnation uint64, data []byte) error {
 		post(func() { h.receive(h.neighbours[from], incarnation, data) })
 		return nil
 	}
-	if h.mesh, err = transport.Start(wire); err != nil {
+	if h.mesh, err = transport.Start(links); err != nil {
 		return nil, err
 	}
 	h.node = newNode(config.Setup, p, config.Record)
 	return h, nil
 }
 
-func (c Config) resolve() (p place, wire transport.Config, err error) {
+func (c Config) resolve() (p place, links transport.Config, err error) {
 	if c.Timeout < 0 {
-		return p, wire, errors.New("the timeout is negative")
+		return p, links, errors.New("the timeout is negative")
 	}
 	if err := Check(c.Setup); err != nil {
-		return p, wire, err
+		return p, links, err
 	}
 	if p, err = locate(c.Setup, c.ID); err != nil {
-		return p, wire, err
+		return p, links, err
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.Peers)) {
 		if _, known := c.Setup.Position(id); !known {
-			return p, wire, fmt.Errorf("the peers include %d, but the ids are %s", id, instance.List(c.Setup.IDs))
+			return p, links, fmt.Errorf("the peers include %d, but the ids are %s", id, instance.List(c.Setup.IDs))
 		}
 	}
-	wire = transport.Config{
+	links = transport.Config{
 		Cluster: "elect", Name: name(c.ID), Incarnation: rand.Uint64() | 1, Peers: map[string]string{}, Sparse: true,
 		Listen: c.Listen, Listener: c.Listener, Terms: terms(c.Setup, c.Options), Crowded: c.Crowded, Logger: c.Logger,
 	}
 	var unknown []election.ID
 	for _, id := range append([]election.ID{c.ID}, p.neighbours...) {
-		if wire.Peers[name(id)] = c.Peers[id]; c.Peers[id] == "" {
+		if links.Peers[name(id)] = c.Peers[id]; c.Peers[id] == "" {
 			unknown = append(unknown, id)
 		}
 	}
 	if unknown != nil {
-		return p, wire, fmt.Errorf("the peers have no address for %s: a node needs its own and its neighbours'", instance.List(unknown))
+		return p, links, fmt.Errorf("the peers have no address for %s: a node needs its own and its neighbours'", instance.List(unknown))
 	}
-	wire.Credentials, err = c.Security.Credentials()
-	return p, wire, err
+	links.Credentials, err = c.Security.Credentials()
+	return p, links, err
 }
 
 // checkInterval is how often deadlines are looked at when nothing else happens.
@@ -233,7 +234,7 @@ func (h *host) receive(from *neighbour, incarnation uint64, data []byte) {
 		return
 	}
 	var f frame
-	if err := transport.Unmarshal(data, &f); err != nil {
+	if err := wire.Unmarshal(data, &f); err != nil {
 		h.node.blame(from.id, err)
 		return
 	}
@@ -289,7 +290,7 @@ func (h *host) flush(now time.Time) {
 		// Confirmations wait for a frame to ride on, until somebody is waiting to leave.
 		urgent := h.node.outcome != nil && other.confirmed < c.received
 		for beat := now.Sub(other.lastSent) >= h.silence/4-h.checkInterval(); other.up && (beat || urgent || c.due()); beat, urgent = false, false {
-			data, err := transport.Marshal(c.nextFrame())
+			data, err := wire.Marshal(c.nextFrame())
 			if err != nil {
 				h.node.fail(err)
 				return

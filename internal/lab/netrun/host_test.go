@@ -8,6 +8,7 @@ import (
 
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/internal/common/wire"
 	"github.com/hustings/hustings/internal/lab/instance"
 )
 
@@ -46,18 +47,18 @@ func listen(t *testing.T) net.Listener {
 // link starts a new incarnation of node 2, and returns once it has heard from node 1.
 func (p *pair) link() (*transport.Mesh, <-chan frame) {
 	p.second.Listener = listen(p.t)
-	_, wire, err := p.second.resolve()
+	_, links, err := p.second.resolve()
 	if err != nil {
 		p.t.Fatal(err)
 	}
 	frames := make(chan frame, 1000) // more than node 1 sends before it gives up
-	wire.Silence, wire.Receive = time.Minute, func(_ string, _ uint64, data []byte) error {
+	links.Silence, links.Receive = time.Minute, func(_ string, _ uint64, data []byte) error {
 		var f frame
-		err := transport.Unmarshal(data, &f)
+		err := wire.Unmarshal(data, &f)
 		frames <- f
 		return err
 	}
-	mesh, err := transport.Start(wire)
+	mesh, err := transport.Start(links)
 	if err != nil {
 		p.t.Fatal(err)
 	}
@@ -98,7 +99,7 @@ func TestAFrameThatIsNotCBORIsAnError(t *testing.T) {
 func TestANeighbourThatRestartsIsAnError(t *testing.T) {
 	t.Parallel()
 	p := startPair(t, time.Minute)
-	credit, _ := transport.Marshal(frame{Items: []item{{Kind: kindCredit}}})
+	credit, _ := wire.Marshal(frame{Items: []item{{Kind: kindCredit}}})
 	mesh, frames := p.link()
 	mesh.Send("1", credit)
 	p.await(frames, 1)

@@ -9,6 +9,7 @@ import (
 	"github.com/hustings/hustings/algorithm"
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/internal/common/wire"
 	"github.com/hustings/hustings/internal/lab/instance"
 	"github.com/hustings/hustings/internal/lab/resolve"
 	"github.com/hustings/hustings/internal/lab/trace"
@@ -200,7 +201,7 @@ func TestAFrameFitsTheTransport(t *testing.T) {
 		}
 	}
 	for c.due() {
-		if data, err := transport.Marshal(c.nextFrame()); err != nil || len(data) > transport.MaxFrame {
+		if data, err := wire.Marshal(c.nextFrame()); err != nil || len(data) > transport.MaxFrame {
 			t.Fatalf("%d bytes, %v", len(data), err)
 		}
 	}
@@ -215,12 +216,12 @@ func FuzzNode(f *testing.F) {
 		targets = append(targets, s)
 		sender := nodeAt(s, 1)
 		sender.muster(sender.neighbours, false)
-		data, _ := transport.Marshal(sender.channels[sender.neighbours[0]].nextFrame())
+		data, _ := wire.Marshal(sender.channels[sender.neighbours[0]].nextFrame())
 		f.Add(uint8(i), data)
 	}
 	f.Fuzz(func(t *testing.T, choice uint8, data []byte) {
 		var received frame
-		if transport.Unmarshal(data, &received) != nil {
+		if wire.Unmarshal(data, &received) != nil {
 			return
 		}
 		n := nodeAt(targets[int(choice)%len(targets)], 2)

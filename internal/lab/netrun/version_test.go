@@ -12,7 +12,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/hustings/hustings/election"
-	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/internal/common/wire"
 	"github.com/hustings/hustings/internal/lab/instance"
 )
 
@@ -31,7 +31,7 @@ func TestAFrameOfVersion1(t *testing.T) {
 		{Kind: kindPoll}, {Kind: kindVote, Leader: 7}, {Kind: kindEnd, Problem: "no"},
 	}}
 	var got frame
-	if err := transport.Unmarshal(data, &got); err != nil || !reflect.DeepEqual(got, want) {
+	if err := wire.Unmarshal(data, &got); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("read %+v, %v", got, err)
 	}
 }
@@ -76,12 +76,12 @@ func exchange(t *testing.T, algorithm string, size int) string {
 }
 
 func carry(t *testing.T, sent frame) (notation string, received frame) {
-	data, err := transport.Marshal(sent)
+	data, err := wire.Marshal(sent)
 	if err == nil {
 		notation, err = cbor.Diagnose(data)
 	}
 	if err == nil {
-		err = transport.Unmarshal(data, &received)
+		err = wire.Unmarshal(data, &received)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-
-	"github.com/fxamacker/cbor/v2"
 )
 
 const (
@@ -15,33 +13,6 @@ const (
 	maxGreeting = 16 << 10
 	headerSize  = 4
 )
-
-var (
-	encoding = must(cbor.CoreDetEncOptions().EncMode())
-	decoding = must(cbor.DecOptions{
-		DupMapKey:        cbor.DupMapKeyEnforcedAPF,
-		IndefLength:      cbor.IndefLengthForbidden,
-		TagsMd:           cbor.TagsForbidden,
-		MaxNestedLevels:  16,
-		MaxArrayElements: 1 << 16,
-		MaxMapPairs:      1 << 16,
-	}.DecMode())
-)
-
-// must is for calls whose arguments are all constants of this package.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-// Marshal encodes a value as deterministic CBOR.
-func Marshal(value any) ([]byte, error) { return encoding.Marshal(value) }
-
-// Unmarshal decodes CBOR from a peer, within limits on nesting and length.
-// It skips fields it does not know, so that a later release may add some.
-func Unmarshal(data []byte, into any) error { return decoding.Unmarshal(data, into) }
 
 func appendFrame(buffer, frame []byte) []byte {
 	return append(binary.BigEndian.AppendUint32(buffer, uint32(len(frame))), frame...)
