@@ -14,7 +14,7 @@ import (
 
 	"github.com/hustings/hustings/bench/internal/report"
 	"github.com/hustings/hustings/bench/internal/rig"
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 // The units of a comparison's values.

@@ -15,7 +15,7 @@ import (
 	"go.etcd.io/etcd/client/v3/concurrency"
 	"k8s.io/client-go/tools/leaderelection"
 
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 // BenchmarkArbiters measures Hustings beside each stock client. An iteration is

@@ -29,7 +29,7 @@ import (
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/etcd"
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 func TestEtcd(t *testing.T) {

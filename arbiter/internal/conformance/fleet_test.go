@@ -11,7 +11,7 @@ import (
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/internal/cluster/lead"
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 const (

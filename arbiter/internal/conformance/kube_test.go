@@ -22,7 +22,7 @@ import (
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/kube"
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 // The API server takes both of a small machine's cores to start, so this test is

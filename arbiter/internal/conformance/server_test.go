@@ -21,8 +21,8 @@ import (
 
 	"github.com/hustings/hustings"
 	fleetcommand "github.com/hustings/hustings/arbiter/internal/fleet"
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/e2e/testcluster"
+	"github.com/hustings/hustings/status"
 )
 
 func TestMain(m *testing.M) {

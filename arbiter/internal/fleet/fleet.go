@@ -19,9 +19,9 @@ import (
 	"github.com/hustings/hustings/arbiter/internal/kubelease"
 	"github.com/hustings/hustings/arbiter/internal/remote"
 	"github.com/hustings/hustings/internal/cluster/lead"
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/daemon/backend"
 	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/status"
 )
 
 // Backends returns the arbiters that --arbiter can name.

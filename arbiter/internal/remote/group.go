@@ -16,8 +16,8 @@ import (
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/internal/cluster/clock"
 	"github.com/hustings/hustings/internal/cluster/lead"
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/common/wire"
+	"github.com/hustings/hustings/status"
 )
 
 // Config describes a member.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/hustings/hustings/internal/cluster/lead"
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 // leader returns who leads, or why nobody is known to. It needs the mutex.

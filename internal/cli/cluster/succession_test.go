@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/daemon/config"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
 	"github.com/hustings/hustings/internal/e2e/testcluster"
+	"github.com/hustings/hustings/status"
 )
 
 func TestAfterAPlainCrashTheNominatorChoosesAndNotTheFallback(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 // printReport writes a report for a person to read. It leaves out what an

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 func TestPrintReport(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 const keptChanges = 20

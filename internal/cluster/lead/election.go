@@ -8,7 +8,7 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 // Work is what runs while a member leads.

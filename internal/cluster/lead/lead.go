@@ -9,7 +9,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 // The root package exports and documents these.

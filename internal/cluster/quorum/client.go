@@ -10,9 +10,9 @@ import (
 	"github.com/hustings/hustings/internal/cluster/lead"
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/common/transport"
 	"github.com/hustings/hustings/internal/common/wire"
+	"github.com/hustings/hustings/status"
 )
 
 // request is what a client asks of a member, on the members' own port.

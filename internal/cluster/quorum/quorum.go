@@ -10,8 +10,8 @@ import (
 	"github.com/hustings/hustings/internal/cluster/lead"
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/common/wire"
+	"github.com/hustings/hustings/status"
 )
 
 // quorum is the embedded [lead.Arbiter] for one election.

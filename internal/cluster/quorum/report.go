@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/hustings/hustings/internal/cluster/protocol"
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/status"
 )
 
 // report describes an election, whether or not this member has joined it.

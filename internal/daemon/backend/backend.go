@@ -13,8 +13,8 @@ import (
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/internal/cluster/lead"
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/status"
 )
 
 // Backend is one kind of arbiter. An error that is the user's to mend wraps

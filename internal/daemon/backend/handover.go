@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/hustings/hustings/internal/cluster/lead"
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 // Most handovers take milliseconds, and some as long as the work takes to drain.

@@ -17,10 +17,10 @@ import (
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/internal/cluster/lead"
 	"github.com/hustings/hustings/internal/cluster/quorum"
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/common/transport"
 	"github.com/hustings/hustings/internal/common/wire"
 	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/status"
 )
 
 // Quorum is the default backend: the members themselves are the voters.

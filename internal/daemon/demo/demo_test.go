@@ -15,10 +15,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/daemon/demo"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
 	"github.com/hustings/hustings/internal/e2e/testcluster"
+	"github.com/hustings/hustings/status"
 )
 
 func TestMain(m *testing.M) { testcluster.Main(m) }

@@ -12,10 +12,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/common/page"
 	"github.com/hustings/hustings/internal/daemon/dashboard"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
+	"github.com/hustings/hustings/status"
 )
 
 const (

@@ -20,7 +20,7 @@ import (
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/internal/cluster/lead"
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 // fixture is the API of a member that is alone in its cluster.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/hustings/hustings/internal/cluster/lead"
-	"github.com/hustings/hustings/internal/cluster/status"
+	"github.com/hustings/hustings/status"
 )
 
 const (

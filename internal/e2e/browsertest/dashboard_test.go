@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/daemon/dashboard"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
 	"github.com/hustings/hustings/internal/e2e/testcluster"
+	"github.com/hustings/hustings/status"
 )
 
 // leaderOtherThan waits for the dashboard to name a new leader.

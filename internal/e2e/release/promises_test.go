@@ -19,9 +19,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hustings/hustings/internal/cli"
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
 	"github.com/hustings/hustings/internal/e2e/testcluster"
+	"github.com/hustings/hustings/status"
 )
 
 var record = flag.Bool("record", false, "add what is new to the records, if nothing in them is broken")

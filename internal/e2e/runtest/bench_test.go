@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
 	"github.com/hustings/hustings/internal/e2e/testcluster"
+	"github.com/hustings/hustings/status"
 )
 
 // Run them all with:

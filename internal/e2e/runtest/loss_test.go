@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hustings/hustings/internal/cluster/clock"
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
+	"github.com/hustings/hustings/status"
 )
 
 // multiplying answers TERM by forking into new sessions as fast as it can: in

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/daemon/config"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
+	"github.com/hustings/hustings/status"
 )
 
 // These follow docs/production.md, step by step.

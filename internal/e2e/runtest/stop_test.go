@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hustings/hustings/internal/cluster/clock"
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
+	"github.com/hustings/hustings/status"
 )
 
 // draining answers TERM by working on until the test lets it go.

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/hustings/hustings/internal/cli"
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/daemon/backend"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
+	"github.com/hustings/hustings/status"
 )
 
 const (

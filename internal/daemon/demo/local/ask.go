@@ -8,8 +8,8 @@ import (
 	"net/http/httptrace"
 
 	"github.com/hustings/hustings/internal/cluster/quorum"
-	"github.com/hustings/hustings/internal/cluster/status"
 	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/status"
 )
 
 // A kept connection could be to an earlier process.

@@ -1,5 +1,6 @@
-// Package status is what a member says of itself and its cluster: the JSON of
-// /v1/status and of "hustings status". Keys are only ever added.
+// Package status is what a member says of itself and its cluster: the result of
+// Election.Status, and the JSON of /v1/status and of "hustings status". Keys are
+// only ever added.
 package status
 
 import "time"
