@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/cluster/timing"
 )
 
 // The limits on a TTL. Below the least, scheduling noise alone loses leases.
@@ -38,10 +39,10 @@ func Resolve[Option ~func(*Settings)](ttl time.Duration, options []Option) (Sett
 		return Settings{}, err
 	}
 	if settings.Grace == 0 {
-		settings.Grace = settings.TTL / 4
+		settings.Grace = timing.Grace(settings.TTL)
 	}
 	// Renewals need the other half, or a healthy leader would be told to stop.
-	if most := settings.TTL / 2; settings.Grace < 0 || settings.Grace > most {
+	if most := timing.MostGrace(settings.TTL); settings.Grace < 0 || settings.Grace > most {
 		return Settings{}, fmt.Errorf("%w: a grace of %v does not fit a TTL of %v: it must be positive and at most %v",
 			ErrConfig, settings.Grace, settings.TTL, most)
 	}

@@ -1,6 +1,9 @@
 package protocol
 
-import "github.com/hustings/hustings/internal/cluster/lease"
+import (
+	"github.com/hustings/hustings/internal/cluster/lease"
+	"github.com/hustings/hustings/internal/cluster/timing"
+)
 
 // Join takes part in an election beyond voting, and reports false if there is no
 // room for another. It must come, once, before the other commands for that election.
@@ -46,7 +49,7 @@ func (m *Member) Abandon(election string) { m.stir(m.byName[election]).holder.Gi
 func (m *Member) Release(now Time, election string, resigned bool) {
 	s := m.stir(m.byName[election])
 	s.release()
-	s.appointment.until = now.Add(s.settings.TTL / 2)
+	s.appointment.until = now.Add(timing.Appointment(s.settings.TTL))
 	if resigned {
 		s.standAside(now)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/cluster/lease"
+	"github.com/hustings/hustings/internal/cluster/timing"
 )
 
 type (
@@ -155,7 +156,7 @@ func (m *Member) Advance(now Time, wall lease.Token) Output {
 	opened := m.floor.Advance(now, wall)
 	m.disk.floorDue = m.disk.floorDue || opened && m.config.Durable
 
-	interval := m.pace(now) / 10
+	interval := timing.Beat(m.pace(now))
 	beat := m.lastBeat == 0 || now >= m.lastBeat.Add(interval)
 	if beat {
 		m.lastBeat = now

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hustings/hustings/internal/cluster/lease"
+	"github.com/hustings/hustings/internal/cluster/timing"
 )
 
 // seat is a member's part in one election. This file carries the lease's
@@ -183,10 +184,10 @@ func (s *seat) request(now Time) {
 	s.vote(now, s.member.self, request)
 }
 
-// nextRetry returns the next multiple of TTL/50, on which the retries of many
+// nextRetry returns the next multiple of [timing.Retry], on which the retries of many
 // elections coincide and share a message.
 func (s *seat) nextRetry(now Time) Time {
-	step := Time(max(1, s.settings.TTL/50))
+	step := Time(timing.Retry(s.settings.TTL))
 	return (now/step + 1) * step
 }
 

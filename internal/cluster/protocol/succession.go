@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hustings/hustings/internal/cluster/lease"
+	"github.com/hustings/hustings/internal/cluster/timing"
 )
 
 // NextInLine names the default nominator, which is also every other's fallback:
@@ -61,7 +62,7 @@ func (s *seat) standing(now Time) Standing {
 	}
 }
 
-func (s *seat) standAside(now Time) { s.asideUntil = now.Add(2 * s.settings.TTL) }
+func (s *seat) standAside(now Time) { s.asideUntil = now.Add(timing.StandAside(s.settings.TTL)) }
 
 // present reports whether a member's view is fresh enough to act on.
 func (s *seat) present(now Time, index int) bool {
@@ -150,7 +151,7 @@ func (s *seat) await(now Time, wall lease.Token) {
 	since := cmp.Or(s.unclaimed, now)
 	s.unclaimed = 0
 	// Whoever is ahead may never ask, if its own majority has a voter that must wait.
-	if !chosen && now.Sub(since) >= s.settings.TTL && !s.member.config.Available {
+	if !chosen && now.Sub(since) >= timing.OpenTurn(s.settings.TTL) && !s.member.config.Available {
 		chosen, chosenBy = true, NextInLine
 	}
 	switch {
@@ -182,7 +183,7 @@ func (s *seat) acquire(now Time, wall lease.Token) {
 	case !s.campaigning || s.unhealthy || s.outvoted(now):
 		s.release()
 		return
-	case now >= s.attempt.began.Add(s.settings.TTL/2):
+	case now >= s.attempt.began.Add(timing.Attempt(s.settings.TTL)):
 		s.release()
 		s.standAside(now)
 		s.wakeBy(s.nextRetry(now))
@@ -207,7 +208,7 @@ func (s *seat) outvoted(now Time) bool {
 		return false
 	}
 	own := rank{priority: s.settings.Priority, name: s.member.config.Name}
-	soon := now.Add(s.settings.TTL / 10) // jitter can make a spent grant look live for a moment
+	soon := now.Add(timing.Jitter(s.settings.TTL))
 	open, beaten := 0, false
 	for index := range s.voters() {
 		switch v := &s.views[index]; {
@@ -223,7 +224,7 @@ func (s *seat) outvoted(now Time) bool {
 
 // renew rides on each beat, and presses harder once half the lease has gone.
 func (s *seat) renew(now Time, beat bool) {
-	pressAt := s.holder.Deadline().Add(-s.settings.TTL / 2)
+	pressAt := s.holder.Deadline().Add(-timing.Urgency(s.settings.TTL))
 	if beat || s.hurry || now >= max(pressAt, s.retryAt) {
 		s.request(now)
 	}

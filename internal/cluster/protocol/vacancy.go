@@ -6,6 +6,7 @@ import (
 
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/cluster/lease"
+	"github.com/hustings/hustings/internal/cluster/timing"
 	"github.com/hustings/hustings/internal/common/wire"
 )
 
@@ -54,11 +55,11 @@ func (s *seat) consultNominator(now, free Time) (chosen, decides bool) {
 		return false, false
 	}
 	ttl := s.settings.TTL
-	s.inbox = slices.DeleteFunc(s.inbox, func(a arrival) bool { return a.vacancy < s.latest || now.Sub(a.at) > ttl/5 })
+	s.inbox = slices.DeleteFunc(s.inbox, func(a arrival) bool { return a.vacancy < s.latest || now.Sub(a.at) > timing.Quiet(ttl) })
 	// It starts when the leader has been silent for 0.4 TTL, so that it has its
 	// answer before the lease runs out, or sooner if another member has started.
-	headStart := ttl * 3 / 5
-	soon := free.Sub(now) <= ttl*4/5
+	headStart := timing.HeadStart(ttl)
+	soon := free.Sub(now) <= timing.EarlyStart(ttl)
 	switch {
 	case s.hearsLeader(now), s.leader.token != 0 && !soon:
 		s.vacancy = nil // it was a false alarm, or has been filled
@@ -75,12 +76,12 @@ func (s *seat) consultNominator(now, free Time) (chosen, decides bool) {
 	if now >= free {
 		v.free = cmp.Or(v.free, now)
 	}
-	expired := v.free != 0 && now >= max(v.free.Add(ttl/10), v.opened.Add(headStart))
+	expired := v.free != 0 && now >= max(v.free.Add(timing.Overtime(ttl)), v.opened.Add(headStart))
 	return v.chose(now), !v.spent && !expired
 }
 
 func (s *seat) hearsLeader(now Time) bool {
-	return slices.ContainsFunc(s.views, func(v view) bool { return v.Leads != 0 && now.Sub(v.heard) <= s.settings.TTL/5 })
+	return slices.ContainsFunc(s.views, func(v view) bool { return v.Leads != 0 && now.Sub(v.heard) <= timing.Quiet(s.settings.TTL) })
 }
 
 func (s *seat) openVacancy(now Time) {
@@ -99,7 +100,7 @@ func (s *seat) openVacancy(now Time) {
 	v.info = election.Info{
 		ID: election.ID(position + 1), Initiator: true, Ports: size - 1, InPorts: size - 1,
 		N: size, Diameter: 1, Members: v.info.Members, Position: position,
-		MaxDelay: max(1, s.settings.TTL/40),
+		MaxDelay: timing.MessageDelay(s.settings.TTL),
 	}
 	s.vacancy = v
 }

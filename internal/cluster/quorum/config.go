@@ -14,6 +14,7 @@ import (
 	"github.com/hustings/hustings/internal/cluster/lead"
 	"github.com/hustings/hustings/internal/cluster/protocol"
 	"github.com/hustings/hustings/internal/cluster/store"
+	"github.com/hustings/hustings/internal/cluster/timing"
 	"github.com/hustings/hustings/internal/common/transport"
 )
 
@@ -89,7 +90,7 @@ func (c Config) links() (transport.Config, error) {
 	credentials, err := c.Security.Credentials()
 	links := transport.Config{
 		Cluster: c.Cluster, Name: c.Name, Peers: c.Peers, Listen: c.Listen, Listener: c.Listener,
-		Credentials: credentials, Terms: map[string]string{"mode": c.Mode}, Silence: c.TTL * 2 / 5, Logger: c.Logger,
+		Credentials: credentials, Terms: map[string]string{"mode": c.Mode}, Silence: timing.Presence(c.TTL), Logger: c.Logger,
 	}
 	if err := cmp.Or(c.check(), err, links.Validate()); err != nil {
 		return transport.Config{}, fmt.Errorf("%w: %w", lead.ErrConfig, err)

@@ -15,6 +15,7 @@ import (
 	"github.com/hustings/hustings/internal/cluster/lead"
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
+	"github.com/hustings/hustings/internal/cluster/timing"
 )
 
 // Node is a running member. Any goroutine may feed the member an event, but only
@@ -173,7 +174,7 @@ func (n *Node) turn() protocol.Time {
 
 // Alive reports whether the loop has turned within the last TTL.
 func (n *Node) Alive() bool {
-	return n.config.Clock()-time.Duration(n.lastTurn.Load()) < n.config.TTL
+	return n.config.Clock()-time.Duration(n.lastTurn.Load()) < timing.Hang(n.config.TTL)
 }
 
 // Close stops all work, keeping its leases until it has returned, and then

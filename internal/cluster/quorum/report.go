@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hustings/hustings/internal/cluster/protocol"
+	"github.com/hustings/hustings/internal/cluster/timing"
 	"github.com/hustings/hustings/internal/common/transport"
 	"github.com/hustings/hustings/status"
 )
@@ -158,5 +159,5 @@ func (w *warner) review(n *Node) {
 			n.config.Logger.Warn(warning)
 		}
 	}
-	w.next, w.logged = now+n.config.TTL/4, warnings
+	w.next, w.logged = now+timing.Review(n.config.TTL), warnings
 }

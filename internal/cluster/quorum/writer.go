@@ -8,6 +8,7 @@ import (
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
 	"github.com/hustings/hustings/internal/cluster/store"
+	"github.com/hustings/hustings/internal/cluster/timing"
 )
 
 // writer stores the member's promises off the loop, so that a slow disk holds up
@@ -65,7 +66,7 @@ func (w *writer) problem(now protocol.Time) string {
 		return ""
 	case w.failure != nil:
 		return fmt.Sprintf("the data directory cannot be written, so this member grants no new lease: %v", w.failure)
-	case w.since != 0 && time.Duration(now.Sub(w.since)) > w.node.config.TTL/2:
+	case w.since != 0 && time.Duration(now.Sub(w.since)) > timing.DiskStall(w.node.config.TTL):
 		return "a write to the data directory has stalled, so this member grants no new lease"
 	default:
 		return ""
