@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/hustings/hustings/internal/cluster/clock"
@@ -91,6 +92,7 @@ func (c Config) links() (transport.Config, error) {
 	links := transport.Config{
 		Cluster: c.Cluster, Name: c.Name, Peers: c.Peers, Listen: c.Listen, Listener: c.Listener,
 		Credentials: credentials, Terms: map[string]string{"mode": c.Mode}, Silence: timing.Presence(c.TTL), Logger: c.Logger,
+		Voters: slices.Sorted(maps.Keys(c.Peers)), MaxGuests: transport.DefaultMaxGuests,
 	}
 	if err := cmp.Or(c.check(), err, links.Validate()); err != nil {
 		return transport.Config{}, fmt.Errorf("%w: %w", lead.ErrConfig, err)

@@ -78,7 +78,7 @@ func (m *Mesh) acceptAll() {
 	for {
 		raw, err := m.listener.Accept()
 		if err == nil {
-			v := &visitor{Conn: meteredConn{raw, m}, host: hostOf(raw.RemoteAddr().String())}
+			v := &visitor{Conn: raw, host: hostOf(raw.RemoteAddr().String())}
 			v.enter(&m.silent)
 			m.goroutines.Go(func() { m.accept(v) })
 			continue

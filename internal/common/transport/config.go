@@ -15,6 +15,9 @@ import (
 	"github.com/hustings/hustings/internal/common/wire"
 )
 
+// DefaultMaxGuests is the limit on guests that a cluster's members use.
+const DefaultMaxGuests = 2048
+
 // Config describes one member's end of a mesh.
 //
 // Receive and Changed may be called before [Start] returns, and are not called
@@ -25,15 +28,17 @@ type Config struct {
 	Cluster, Name string
 	// Incarnation tells this process from others that have used its name.
 	Incarnation uint64
-	// Peers maps every voter, this member included, to its HOST:PORT.
+	// Peers maps this member, and those that it links with, to their HOST:PORT.
 	Peers map[string]string
-	// Sparse says that Peers holds only this member and its neighbours in a
-	// graph. Lists are then not compared, and nobody else is admitted.
-	Sparse bool
-	// Crowded says that all members share one machine, where a slow handshake
-	// means a busy processor, and more dials would only make it busier. Of each
-	// pair only the lesser name dials, one dial at a time, which may take Silence.
-	Crowded bool
+	// Awaited names the peers that this member never dials, as they dial it.
+	Awaited []string
+	// MaxGuests is how many members from outside Peers may be linked at once.
+	MaxGuests int
+	// Voters is a sorted list that may differ by one name between the ends of a link.
+	Voters []string
+	// Patience is how long a dial is left to finish before another starts beside
+	// it. Set it where a slow handshake means a busy processor, not a lost packet.
+	Patience time.Duration
 	// Listen is the address to bind. The default is this member's port, on
 	// loopback if every peer is written so, and otherwise on all interfaces.
 	Listen string
@@ -129,20 +134,11 @@ func (c *Config) listenAddress() string {
 	return own
 }
 
-func (c *Config) handshakeLimit() time.Duration {
-	if c.Crowded {
-		return max(handshakeTimeout, c.Silence)
-	}
-	return handshakeTimeout
-}
+func (c *Config) handshakeLimit() time.Duration { return max(handshakeTimeout, c.Patience) }
 
 func (c *Config) hello() hello {
-	h := hello{
+	return hello{
 		Version: version, Cluster: c.Cluster, Name: c.Name, Incarnation: c.Incarnation,
-		Host: hostOf(c.Peers[c.Name]), Terms: maps.Clone(c.Terms),
+		Host: hostOf(c.Peers[c.Name]), Terms: maps.Clone(c.Terms), Voters: c.Voters,
 	}
-	if !c.Sparse {
-		h.Voters = slices.Sorted(maps.Keys(c.Peers))
-	}
-	return h
 }

@@ -48,6 +48,7 @@ func (m *Mesh) keepLinked(p *peer) {
 
 // An attempt is one dial, up to the acceptor's hello.
 type attempt struct {
+	began  time.Time
 	cancel context.CancelFunc
 	conn   *tls.Conn
 	theirs hello
@@ -83,7 +84,7 @@ func (m *Mesh) connect(p *peer, next *time.Timer, hurryUntil time.Time) {
 				next.Reset(0)
 				return
 			}
-			if m.config.Crowded && len(running) > 0 {
+			if len(running) > 0 && time.Since(running[0].began) < m.config.Patience {
 				continue
 			}
 			if len(running) == maxAttempts {
@@ -107,7 +108,7 @@ func (m *Mesh) connect(p *peer, next *time.Timer, hurryUntil time.Time) {
 
 func (m *Mesh) startAttempt(ctx context.Context, p *peer, finished chan<- *attempt) *attempt {
 	limited, cancel := context.WithTimeout(ctx, m.config.handshakeLimit())
-	a := &attempt{cancel: cancel}
+	a := &attempt{began: time.Now(), cancel: cancel}
 	m.goroutines.Go(func() {
 		defer cancel()
 		a.conn, a.theirs, a.err = m.dial(limited, p)
@@ -130,7 +131,7 @@ func (m *Mesh) dial(ctx context.Context, p *peer) (*tls.Conn, hello, error) {
 	if err != nil {
 		return nil, hello{}, err
 	}
-	conn := tls.Client(meteredConn{raw, m}, m.tlsConfig())
+	conn := tls.Client(raw, m.tlsConfig())
 	stop := context.AfterFunc(ctx, func() { hangUp(conn) })
 	own := m.own
 	own.To = p.name

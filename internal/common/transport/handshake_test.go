@@ -42,7 +42,7 @@ func TestDisagreementIsRefusedWithItsCauseAtBothEnds(t *testing.T) {
 			OtherTerms, `mode is "quorum" on a but "available" on b`,
 		},
 		"voters": {
-			func(a, b *Config) { a.Peers["x"], b.Peers["y"] = listen(t).Addr().String(), listen(t).Addr().String() },
+			func(a, b *Config) { a.Voters, b.Voters = []string{"a", "b", "x"}, []string{"a", "b", "y"} },
 			OtherVoters, "voter lists differ by more than one name: only a lists x; only b lists y",
 		},
 	} {
@@ -82,10 +82,10 @@ func TestAVoterThatIsBeingAddedOrRemovedIsLinked(t *testing.T) {
 	eventually(t, "it is forgotten", func() bool { return len(a.Links()) == 0 })
 }
 
-func TestASparseMeshAdmitsOnlyNeighbours(t *testing.T) {
+func TestAMeshWithoutGuestsAdmitsOnlyItsPeers(t *testing.T) {
 	c := configs(t, "a", "b", "c")
 	for i := range c {
-		c[i].Sparse = true
+		c[i].MaxGuests = 0
 	}
 	delete(c[0].Peers, "c")
 	a, b, stranger := start(t, c[0]), start(t, c[1]), start(t, c[2])

@@ -104,10 +104,10 @@ func configs(t *testing.T, names ...string) []Config {
 	for _, name := range names {
 		listener := listen(t)
 		peers[name] = listener.Addr().String()
-		all = append(all, Config{Cluster: "test", Name: name, Listener: listener, Silence: patience})
+		all = append(all, Config{Cluster: "test", Name: name, Listener: listener, Silence: patience, MaxGuests: 8})
 	}
 	for i := range all {
-		all[i].Peers = maps.Clone(peers)
+		all[i].Peers, all[i].Voters = maps.Clone(peers), names
 	}
 	return all
 }

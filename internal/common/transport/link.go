@@ -118,17 +118,15 @@ type queue struct {
 	sizes  []int
 }
 
-// push returns how many frames it dropped. The oldest go, as they are the stalest.
-func (q *queue) push(frame []byte) (dropped uint64) {
+// push makes room by dropping the oldest frames, as they are the stalest.
+func (q *queue) push(frame []byte) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	q.buffer, q.sizes = appendFrame(q.buffer, frame), append(q.sizes, headerSize+len(frame))
 	for len(q.sizes) > maxQueuedFrames || len(q.buffer) > maxQueuedBytes {
 		q.buffer, q.sizes = q.buffer[q.sizes[0]:], q.sizes[1:]
-		dropped++
 	}
 	signal(q.ready)
-	return dropped
 }
 
 func (q *queue) take() []byte {
@@ -137,22 +135,4 @@ func (q *queue) take() []byte {
 	batch := q.buffer
 	q.buffer, q.sizes = nil, q.sizes[:0]
 	return batch
-}
-
-// A meteredConn adds its bytes to the mesh's totals.
-type meteredConn struct {
-	net.Conn
-	mesh *Mesh
-}
-
-func (c meteredConn) Read(buffer []byte) (int, error) {
-	n, err := c.Conn.Read(buffer)
-	c.mesh.received.Add(uint64(n))
-	return n, err
-}
-
-func (c meteredConn) Write(buffer []byte) (int, error) {
-	n, err := c.Conn.Write(buffer)
-	c.mesh.sent.Add(uint64(n))
-	return n, err
 }

@@ -16,7 +16,6 @@ import (
 	"net"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -37,8 +36,6 @@ type Mesh struct {
 
 	// Accepted connections that are not links, by how far they have come.
 	silent, handshaking, authenticated lobby
-
-	sent, received, dropped atomic.Uint64
 
 	mutex    sync.Mutex // never held during I/O or a callback
 	peers    map[string]*peer
@@ -79,7 +76,7 @@ func Start(config Config) (*Mesh, error) {
 		}
 	}
 	for _, p := range slices.Collect(maps.Values(m.peers)) {
-		if !config.Crowded || config.Name < p.name {
+		if !slices.Contains(config.Awaited, p.name) {
 			m.goroutines.Go(func() { m.keepLinked(p) })
 		}
 	}
@@ -94,16 +91,13 @@ func (m *Mesh) Addr() net.Addr { return m.listener.Addr() }
 // link is down; if the queue is full, the oldest frames make room for it.
 func (m *Mesh) Send(peer string, frame []byte) {
 	if len(frame) > MaxFrame {
-		m.dropped.Add(1)
 		m.journal.once(peer, "frame not sent", fmt.Sprintf("it is over the limit of %d bytes", MaxFrame))
 		return
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if p := m.peers[peer]; p != nil && p.link != nil {
-		m.dropped.Add(p.link.queue.push(frame))
-	} else {
-		m.dropped.Add(1)
+		p.link.queue.push(frame)
 	}
 }
 
@@ -143,14 +137,6 @@ func (m *Mesh) Refusals() map[string]uint64 {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	return maps.Clone(m.refusals)
-}
-
-// Traffic is what a mesh has carried. The bytes include those of TLS itself.
-type Traffic struct{ BytesSent, BytesReceived, FramesDropped uint64 }
-
-// Traffic returns the totals since Start.
-func (m *Mesh) Traffic() Traffic {
-	return Traffic{m.sent.Load(), m.received.Load(), m.dropped.Load()}
 }
 
 // Close gives queued frames a moment to leave, closes every connection and

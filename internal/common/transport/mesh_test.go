@@ -25,9 +25,6 @@ func TestMembersLinkAndExchangeFrames(t *testing.T) {
 				if l := m.link(next.own.Name); !l.Up || l.Cause != "" || !slices.Equal(l.Voters, []string{"a", "b", "c"}) {
 					t.Errorf("link = %+v", l)
 				}
-				if traffic := m.Traffic(); traffic.BytesSent == 0 || traffic.BytesReceived == 0 {
-					t.Errorf("traffic = %+v", traffic)
-				}
 			}
 			for _, m := range members {
 				if _, changes := m.history(); len(changes) != 2 || m.logged("\n") != 2 {
@@ -77,8 +74,8 @@ func TestAPeerThatDoesNotReadHoldsUpNobody(t *testing.T) {
 		a.Send("stuck", make([]byte, MaxFrame))
 	}
 	converse(t, a, b)
-	if a.Traffic().FramesDropped == 0 {
-		t.Error("the queue has no bound")
+	if queued := len(a.peers["stuck"].link.queue.take()); queued > maxQueuedBytes {
+		t.Errorf("%d bytes are queued", queued)
 	}
 	_ = a.Close()
 }

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"crypto/tls"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 )
 
 const (
-	// maxUnlisted bounds the peers admitted from outside this member's list.
-	maxUnlisted = 64
 	// After this many short-lived links in a row, the log waits for one that lasts.
 	maxFlaps = 3
 )
@@ -58,7 +55,7 @@ func (m *Mesh) admit(conn *tls.Conn, theirs hello) (*peer, *RefusedError) {
 	defer m.mutex.Unlock()
 	p, known := m.peers[theirs.Name]
 	if !known {
-		if m.config.Sparse || !slices.Contains(theirs.Voters, theirs.Name) || len(m.peers) >= len(m.own.Voters)+maxUnlisted {
+		if len(m.peers) >= len(m.config.Peers)-1+m.config.MaxGuests {
 			return nil, refuse(OtherVoters, "%s is not among the peers of %s", theirs.Name, m.own.Name)
 		}
 		p = newPeer(theirs.Name, "")

@@ -168,12 +168,12 @@ func TestARefusedMessageDropsTheLinkWithoutFloodingTheLog(t *testing.T) {
 	})
 }
 
-func TestOnACrowdedMachineASlowHandshakeCausesNoSecondDial(t *testing.T) {
+func TestWithPatienceASlowHandshakeCausesNoSecondDial(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n := &network{latency: handshakeTimeout / 2}
 		crowded := func(name string) *member {
 			config := n.config(t, name, name+":1")
-			config.Crowded, config.Silence = true, patience
+			config.Awaited, config.Patience, config.Silence = []string{"a"}, patience, patience
 			return start(t, config)
 		}
 		b, a := crowded("b"), crowded("a")

@@ -129,7 +129,10 @@ func start(ctx context.Context, config Config) (*host, error) {
 		return nil, err
 	}
 	if config.Crowded {
+		// More dials would only make the machine busier, so each pair makes one at a time.
 		h.silence = max(h.silence, h.timeout)
+		links.Patience = h.silence
+		links.Awaited = slices.DeleteFunc(slices.Collect(maps.Keys(links.Peers)), func(peer string) bool { return peer > links.Name })
 	}
 	links.Silence = h.silence
 	for _, id := range p.neighbours {
@@ -169,8 +172,8 @@ func (c Config) resolve() (p place, links transport.Config, err error) {
 		}
 	}
 	links = transport.Config{
-		Cluster: "elect", Name: name(c.ID), Incarnation: rand.Uint64() | 1, Peers: map[string]string{}, Sparse: true,
-		Listen: c.Listen, Listener: c.Listener, Terms: terms(c.Setup, c.Options), Crowded: c.Crowded, Logger: c.Logger,
+		Cluster: "elect", Name: name(c.ID), Incarnation: rand.Uint64() | 1, Peers: map[string]string{},
+		Listen: c.Listen, Listener: c.Listener, Terms: terms(c.Setup, c.Options), Logger: c.Logger,
 	}
 	var unknown []election.ID
 	for _, id := range append([]election.ID{c.ID}, p.neighbours...) {
