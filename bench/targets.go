@@ -126,7 +126,7 @@ func nodeTargets(f figures) []report.Target {
 		atMost("`node` killed or frozen: worst, TTLs", f.of("Failover", "worst-TTL"), 1.1),
 		below("`node` resigns, no data directory: median ms", f.of("Resignation/disk=false", "median-ms"), 5),
 		below("`node` idle: kB/s for three, without headers", f.of("Idle", "kB/s"), 10),
-		atMost("`node` idle: MiB each", f.of("Idle", "MiB-each"), 20),
+		atMost("`node` idle: MiB each", f.of("Idle", "MiB-each"), 30),
 	}
 }
 

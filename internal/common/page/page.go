@@ -12,12 +12,11 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"html"
+	"html/template"
 	"io"
 	"io/fs"
 	"net/http"
 	"path"
-	"strings"
 )
 
 //go:embed assets
@@ -37,11 +36,10 @@ type Page[Data any] struct {
 	Data  Data // given to the app as JSON
 }
 
-// shell is filled in without html/template, whose use of reflection keeps the linker
-// from dropping unused methods, and so costs every member memory.
-//
 //go:embed page.html
-var shell string
+var shellText string
+
+var shell = template.Must(template.New("page").Parse(shellText))
 
 // Write writes the page as HTML. The same page gives the same bytes.
 func (p Page[Data]) Write(w io.Writer) error {
@@ -53,13 +51,14 @@ func (p Page[Data]) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	_, err = strings.NewReplacer(
-		"{{app}}", p.App.Name, "{{title}}", html.EscapeString(p.Title),
-		"{{style}}", string(style), "{{imports}}", string(imports), "{{data}}", string(data),
-		// A text cannot hold its own hash, so nothing in the data can know the nonce.
-		"{{nonce}}", fmt.Sprintf("%.16x", sha256.Sum256(data)),
-	).WriteString(w, shell)
-	return err
+	// A text cannot hold its own hash, so nothing in the data can know the nonce.
+	nonce := fmt.Sprintf("%.16x", sha256.Sum256(data))
+	return shell.Execute(w, struct {
+		App, Title, Nonce string
+		Style             template.CSS
+		Imports           template.HTML // the template takes an import map for plain HTML
+		Data              template.JS
+	}{p.App.Name, p.Title, nonce, template.CSS(style), template.HTML(imports), template.JS(data)})
 }
 
 // ServeHTTP serves the page.

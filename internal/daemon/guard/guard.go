@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -39,7 +38,6 @@ func Guard(release Release) error {
 	// A supervisor may signal every process, but the node decides. They are
 	// caught, not ignored, because the command would inherit that.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGPIPE)
-	debug.SetGCPercent(25) // or the heap grows to 4 MB before its first collection
 	reserveThreads()
 	nameProcess("hustings-guard")
 	if err := adoptOrphans(); err != nil {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"runtime/debug"
 	"sync"
 
 	"github.com/hustings/hustings"
@@ -37,8 +36,6 @@ type Body func(context.Context, *Service) error
 
 // Run starts a member, calls body, and takes the member down when body returns.
 func Run(ctx context.Context, cfg *config.Config, arbiter backend.Backend, logs io.Writer, body Body) error {
-	// A member's live heap is well under the 4 MB at which it would first be collected.
-	defer debug.SetGCPercent(debug.SetGCPercent(25))
 	log := newLogger(cfg, logs)
 	ctx, restoreSignals := untilSignal(ctx, log)
 	defer restoreSignals()
