@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -10,15 +9,12 @@ import (
 // attributes is what a file says of a node or an edge, by lower-case name.
 type attributes map[string]string
 
-// weightNames are the attributes that give an edge's cost, in order of preference.
-var weightNames = []string{"weight", "value", "cost"}
-
 // set keeps an attribute only if it has a use, so that copying the rest costs nothing.
 func (a attributes) set(name, value string) {
 	switch name = strings.ToLower(name); name {
 	case "id", "name", "source", "target", "from", "to":
 		a[name] = strings.TrimSpace(value)
-	case "label", "directed", "weight", "value", "cost", "pos", "x", "y", "lon", "lng", "longitude", "lat", "latitude":
+	case "label", "directed", "pos", "x", "y", "lon", "lng", "longitude", "lat", "latitude":
 		a[name] = clip(strings.TrimSpace(value))
 	}
 }
@@ -31,25 +27,6 @@ func (a attributes) first(names ...string) string {
 	}
 	return ""
 }
-
-// weight insists on a number only under "weight": the other names have other uses.
-func (a attributes) weight() (float64, error) {
-	for _, name := range weightNames {
-		if a[name] == "" {
-			continue
-		}
-		cost, err := strconv.ParseFloat(a[name], 64)
-		if err == nil && finite(cost) {
-			return cost, nil
-		}
-		if name == "weight" {
-			return 0, badWeight(a[name])
-		}
-	}
-	return noWeight, nil
-}
-
-func badWeight(text string) error { return fmt.Errorf("the weight %.40q is not a finite number", text) }
 
 // point gives nowhere for unreadable coordinates, as they only affect drawing.
 func (a attributes) point() Point {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -51,6 +52,8 @@ type edge struct {
 	from, to int32
 	cost     float64
 }
+
+func (e edge) weighted() bool { return !math.IsNaN(e.cost) }
 
 // plan is a graph as a list of edges.
 type plan struct {
@@ -155,7 +158,7 @@ func (g *Graph) Undirected() *Graph {
 	}
 	plan.sortAndMerge()
 	result := plan.build()
-	result.name, result.labels, result.points = g.name, g.labels, g.points
+	result.name, result.labels, result.points, result.numeric = g.name, g.labels, g.points, g.numeric
 	return result
 }
 
@@ -188,7 +191,7 @@ func (g *Graph) LargestComponent() *Graph {
 	}
 	plan.notes = append(g.Notes(), fmt.Sprintf("kept the largest of %d components: %d of %d nodes", parts.count, plan.nodes, g.nodes))
 	result := plan.build()
-	result.name, result.labels, result.points = g.name, labels, points
+	result.name, result.labels, result.points, result.numeric = g.name, labels, points, g.numeric
 	return result
 }
 

@@ -1,226 +1,291 @@
 package topology
 
 import (
-	"bytes"
 	"fmt"
+	"html"
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-
-	"gonum.org/v1/gonum/graph/formats/dot"
-	"gonum.org/v1/gonum/graph/formats/dot/ast"
 )
 
-// dotReader walks the syntax tree of a Graphviz file.
+// dotReader reads DOT as Graphviz does. The parsers in Go's libraries refuse
+// parts of the language, and keep no lines to blame.
 type dotReader struct {
 	*draft
-	text      []byte
-	mentions  []int32           // every node named so far, in order
-	subgraphs map[string][]span // a subgraph with a name may be opened many times
-	expanded  int               // mentions looked through to find the ends of edges
+	dotScanner
+	strict   bool
+	depth    int
+	mentions []int32          // every node named so far, in order
+	expanded int              // mentions looked through to find the ends of edges
+	keyed    map[dotKey]int32 // the edges that a later statement can name again
+	keys     map[string]int32 // numbers for their "key" attributes, from 1
+}
+
+// dotKey identifies an edge in a strict graph, or one that has a "key".
+type dotKey struct{ from, to, key int32 }
+
+// subgraph is a graph or a subgraph. One with a name may be opened again from
+// its parent, and still has its nodes and its defaults.
+type subgraph struct {
+	children map[string]*subgraph
+	members  []span
+	list     bool        // "a, b", which unlike a subgraph may hold a node twice, and takes attributes
+	own      dotDefaults // what it has set itself
+	defaults dotDefaults // those over its parent's, while it is open
 }
 
 // span is a stretch of mentions.
 type span struct{ from, to int }
 
-// dotDefaults holds what "node [...]" and "edge [...]" have set in a subgraph.
+// dotDefaults holds what "node [...]" and "edge [...]" have set.
 type dotDefaults struct{ node, edge attributes }
-
-var dotSyntaxError = regexp.MustCompile(`(?s)^(\d+):\d+: error: (.*)`)
 
 func readDOT(d *draft, text []byte) error {
 	if len(text) > MaxDOTSize {
 		return fmt.Errorf("larger than the limit of %d MiB for DOT: an edge list may be larger", MaxDOTSize>>20)
 	}
-	if err := requireUTF8(text); err != nil {
-		return err
+	r := &dotReader{draft: d, dotScanner: dotScanner{blame: blame{text: text}}}
+	r.next()
+	r.graph()
+	graphs := 1
+	for ; r.token.kind != dotEnd; graphs++ {
+		r = &dotReader{draft: newDraft(unweighted), dotScanner: r.dotScanner}
+		r.graph()
 	}
-	if err := screenDOT(text); err != nil {
-		return err
-	}
-	file, err := dot.ParseBytes(append(text, '\n')) // which ends a comment on the last line
-	if err != nil {
-		if parts := dotSyntaxError.FindStringSubmatch(err.Error()); parts != nil {
-			line, _ := strconv.Atoi(parts[1])
-			return errorAt(min(line, lineOf(text, len(text)-1)), "bad DOT: %.200s", parts[2])
-		}
-		return fmt.Errorf("bad DOT: %.200s", err.Error())
-	}
-	d.noteFirstOf(len(file.Graphs))
-	d.directed = file.Graphs[0].Directed
-	r := &dotReader{draft: d, text: text, subgraphs: map[string][]span{}}
-	return r.statements(file.Graphs[0].Stmts, dotDefaults{attributes{}, attributes{}})
+	d.noteFirstOf(graphs)
+	return r.err
 }
 
-// screenDOT finds the faults that the parser would meet too late, or report
-// without a line: deep nesting, and the wrong kind of edge for the graph.
-func screenDOT(text []byte) error {
-	depth, directed := 0, false
-	for at := 0; at < len(text); at += dotTokenLength(text[at:]) {
-		switch rest := text[at:]; {
-		case rest[0] == '{':
-			if depth++; depth > MaxNesting {
-				return atLine(lineOf(text, at), errTooDeep)
-			}
-		case rest[0] == '}':
-			depth = max(depth-1, 0)
-			directed = directed && depth > 0
-		case depth == 0:
-			directed = directed || bytes.EqualFold(rest[:dotTokenLength(rest)], []byte("digraph"))
-		case directed && bytes.HasPrefix(rest, []byte("--")):
-			return errorAt(lineOf(text, at), `the edges of a "digraph" are written "->", not "--"`)
-		case !directed && bytes.HasPrefix(rest, []byte("->")):
-			return errorAt(lineOf(text, at), `the edges of a "graph" are written "--": for "->", make it a "digraph"`)
-		}
+func (r *dotReader) graph() {
+	r.keyed, r.keys = map[dotKey]int32{}, map[string]int32{}
+	r.strict = r.accept("strict")
+	if r.directed = r.accept("digraph"); !r.directed && !r.accept("graph") {
+		r.unexpected(`"graph" or "digraph"`)
 	}
-	return nil
+	if r.atID() {
+		r.id("a name")
+	}
+	r.body(&subgraph{})
 }
 
-// dotTokenLength measures a comment, a string or a word; anything else is one byte.
-func dotTokenLength(text []byte) int {
-	through := func(end string) int {
-		if length := bytes.Index(text[len(end):], []byte(end)); length >= 0 {
-			return length + 2*len(end)
-		}
-		return len(text)
+// check stops the reading at an error that belongs to a place in the text.
+func (r *dotReader) check(offset int, err error) {
+	if err != nil && r.err == nil {
+		r.fail(atLine(lineOf(r.text, offset), err))
 	}
-	switch {
-	case text[0] == '#' || bytes.HasPrefix(text, []byte("//")):
-		return through("\n")
-	case bytes.HasPrefix(text, []byte("/*")):
-		return through("*/")
-	case text[0] == '"':
-		at := 1
-		for ; at < len(text) && text[at] != '"'; at++ {
-			if text[at] == '\\' {
-				at++
-			}
-		}
-		return min(at+1, len(text))
-	case text[0] == '<':
-		at := 1
-		for open := 1; at < len(text) && open > 0; at++ {
-			switch text[at] {
-			case '<':
-				open++
-			case '>':
-				open--
-			}
-		}
-		return at
-	}
-	if length := bytes.IndexFunc(text, func(r rune) bool { return r != '_' && !isAlphanumeric(r) }); length >= 0 {
-		return max(1, length)
-	}
-	return len(text)
 }
 
-func (r *dotReader) statements(statements []ast.Stmt, defaults dotDefaults) error {
-	for _, statement := range statements {
-		var err error
-		switch statement := statement.(type) {
-		case *ast.AttrStmt:
-			switch statement.Kind {
-			case ast.NodeKind:
-				defaults.node = overlay(defaults.node, statement.Attrs)
-			case ast.EdgeKind:
-				defaults.edge = overlay(defaults.edge, statement.Attrs)
-			}
-		case *ast.NodeStmt:
-			err = r.mention(statement.Node, defaults, statement.Attrs)
-		case *ast.Subgraph:
-			_, err = r.vertex(statement, defaults)
-		case *ast.EdgeStmt:
-			err = r.chain(statement, defaults)
-		}
-		if err != nil {
-			return err
-		}
+func (r *dotReader) body(g *subgraph) {
+	opening, start := r.token.offset, len(r.mentions)
+	if r.depth++; r.depth > MaxNesting {
+		r.check(opening, errTooDeep)
 	}
-	return nil
-}
-
-func (r *dotReader) mention(node *ast.Node, defaults dotDefaults, given []*ast.Attr) error {
-	id, known := unquoteDOT(node.ID), r.nodes
-	number, err := r.node(id)
-	if err != nil {
-		return err
+	r.expect("{")
+	for r.token.kind != "}" && r.token.kind != dotEnd {
+		r.statement(g)
+		r.accept(";")
 	}
-	r.mentions = append(r.mentions, number)
-	if r.nodes == known {
-		defaults.node = nil // they apply only where a node first appears
+	if r.token.kind == "}" {
+		r.bracketed(opening, r.next().offset)
+	} else if r.err == nil {
+		r.fail(r.unclosed(opening))
 	}
-	if len(defaults.node)+len(given) > 0 {
-		values := overlay(defaults.node, given)
-		values["label"] = dotLabel(values["label"], id)
-		r.describe(number, values)
-	}
-	return nil
-}
-
-// vertex reads a node or a subgraph, and returns where its nodes are mentioned.
-func (r *dotReader) vertex(vertex ast.Vertex, defaults dotDefaults) ([]span, error) {
-	start := len(r.mentions)
-	if node, ok := vertex.(*ast.Node); ok {
-		return []span{{start, start + 1}}, r.mention(node, defaults, nil)
-	}
-	subgraph := vertex.(*ast.Subgraph)
-	err := r.statements(subgraph.Stmts, defaults)
-	name := unquoteDOT(subgraph.ID)
-	spans := r.subgraphs[name]
+	r.depth--
 	if start < len(r.mentions) {
-		spans = append(spans, span{start, len(r.mentions)})
+		g.members = append(g.members, span{start, len(r.mentions)})
 	}
-	if name != "" {
-		r.subgraphs[name] = spans
-	}
-	return spans, err
 }
 
-// ends returns the distinct nodes that one side of an edge stands for.
-func (r *dotReader) ends(vertex ast.Vertex, defaults dotDefaults) ([]int32, error) {
-	spans, err := r.vertex(vertex, defaults)
-	if err != nil {
-		return nil, err
-	}
-	var nodes []int32
-	for _, span := range spans {
-		if r.expanded += span.to - span.from; r.expanded > 2*MaxEdges {
-			return nil, fmt.Errorf("its subgraphs expand to %w", errTooManyEdges)
+func (r *dotReader) statement(g *subgraph) {
+	switch kind := r.token.kind; kind {
+	case "graph", "node", "edge":
+		if r.next(); r.token.kind != "[" {
+			r.unexpected(fmt.Sprintf(`"[" after the keyword %q, which as a name needs quotes`, kind))
 		}
+		switch given := r.attributeLists(kind == "edge"); kind {
+		case "node":
+			g.own.node, g.defaults.node = overlay(g.own.node, given), overlay(g.defaults.node, given)
+		case "edge":
+			delete(given, "key")
+			g.own.edge, g.defaults.edge = overlay(g.own.edge, given), overlay(g.defaults.edge, given)
+		}
+	case dotWord, dotString:
+		first := r.id("a name")
+		if r.accept("=") {
+			r.graphAttribute(first.text, r.id("a value").text)
+		} else {
+			r.chain(g, first.offset, r.nodeList(g, first))
+		}
+	case "subgraph", "{":
+		offset := r.token.offset
+		r.chain(g, offset, r.subgraph(g))
+	default:
+		r.unexpected("a node, an edge or a subgraph")
+	}
+}
+
+var latin1 = regexp.MustCompile(`(?i)^(?:latin-?1|l1|iso[-_]?8859-1|iso-ir-100)$`)
+
+func (r *dotReader) graphAttribute(name, value string) {
+	if name == "charset" && latin1.MatchString(value) {
+		r.assumedEncoding = false
+	}
+}
+
+// attributeLists reads any number of lists such as "[a=1, b=2]".
+func (r *dotReader) attributeLists(ofEdge bool) (given attributes) {
+	for r.token.kind == "[" {
+		opening := r.next().offset
+		if given == nil {
+			given = attributes{}
+		}
+		for r.atID() {
+			name := r.id("a name")
+			if !r.accept("=") {
+				r.missingValue(opening, name)
+			}
+			value := r.id("a value")
+			if value.html {
+				value.text = html.UnescapeString(htmlTag.ReplaceAllString(value.text, " "))
+			}
+			switch {
+			case ofEdge && name.text == "key":
+				given["key"] = value.text
+			case ofEdge:
+				r.setOnEdge(given, name.text, value.text)
+			default:
+				given.set(name.text, value.text)
+				r.graphAttribute(name.text, value.text)
+			}
+			_ = r.accept(",") || r.accept(";")
+		}
+		if r.err == nil && r.token.kind != "]" && (r.token.kind == "}" || lineOf(r.text, opening) < lineOf(r.text, r.token.offset)) {
+			r.fail(r.errorAt(opening, `this "[" is never closed`))
+		}
+		r.expect("]")
+	}
+	return given
+}
+
+// missingValue blames a list that has run on into the statement of a later line.
+func (r *dotReader) missingValue(opening int, name dotToken) {
+	if next := r.token.kind; next != "]" && next != "," && lineOf(r.text, opening) < lineOf(r.text, name.offset) {
+		r.fail(r.errorAt(opening, `this "[" is never closed`))
+	}
+	r.fail(r.errorAt(name.offset, "bad DOT: the attribute %.40q has no value: a value that is more than a word or a number needs quotes", name.text))
+}
+
+// nodeList reads "a, b:port, c" from its first name on, as a subgraph of those nodes.
+func (r *dotReader) nodeList(g *subgraph, id dotToken) *subgraph {
+	start := len(r.mentions)
+	for r.err == nil {
+		known := r.nodes
+		number, err := r.node(id.text)
+		if r.check(id.offset, err); r.nodes > known {
+			r.describeDOT(number, g.defaults.node)
+		}
+		r.mentions = append(r.mentions, number)
+		for part := 0; part < 2 && r.accept(":"); part++ {
+			r.id("a port")
+		}
+		if !r.accept(",") {
+			break
+		}
+		id = r.id("a node")
+	}
+	return &subgraph{list: true, members: []span{{start, len(r.mentions)}}}
+}
+
+func (r *dotReader) subgraph(parent *subgraph) *subgraph {
+	g := &subgraph{}
+	if r.accept("subgraph") && r.atID() {
+		if parent.children == nil {
+			parent.children = map[string]*subgraph{}
+		}
+		if name := r.id("a name").text; parent.children[name] == nil {
+			parent.children[name] = g
+		} else {
+			g = parent.children[name]
+		}
+	}
+	g.defaults = dotDefaults{overlay(parent.defaults.node, g.own.node), overlay(parent.defaults.edge, g.own.edge)}
+	r.body(g)
+	g.defaults = dotDefaults{}
+	return g
+}
+
+// chain reads the rest of a statement such as "a -> {b c} -> d [weight=2]".
+func (r *dotReader) chain(g *subgraph, offset int, first *subgraph) {
+	sides := []*subgraph{first}
+	for r.token.kind == "--" || r.token.kind == "->" {
+		if arrow := r.next(); r.directed && arrow.kind == "--" {
+			r.fail(r.errorAt(arrow.offset, `the edges of a "digraph" are written "->", not "--"`))
+		} else if !r.directed && arrow.kind == "->" {
+			r.fail(r.errorAt(arrow.offset, `the edges of a "graph" are written "--": for "->", make it a "digraph"`))
+		}
+		if r.token.kind == "subgraph" || r.token.kind == "{" {
+			sides = append(sides, r.subgraph(g))
+		} else {
+			sides = append(sides, r.nodeList(g, r.id("a node or a subgraph")))
+		}
+	}
+	given := r.attributeLists(len(sides) > 1)
+	if len(sides) == 1 && first.list && r.err == nil {
+		for _, node := range r.mentions[first.members[0].from:] {
+			r.describeDOT(node, given)
+		}
+	}
+	// Only now are the sides known: a later one may have added to an earlier.
+	for i := 1; i < len(sides) && r.err == nil; i++ {
+		r.check(offset, r.connectAll(sides[i-1], sides[i], g.defaults.edge, given))
+	}
+}
+
+// ends returns the nodes of one side of an edge.
+func (r *dotReader) ends(side *subgraph) []int32 {
+	var nodes []int32
+	for _, span := range side.members {
 		nodes = append(nodes, r.mentions[span.from:span.to]...)
 	}
+	r.expanded += len(nodes)
+	if side.list {
+		return nodes
+	}
 	slices.Sort(nodes)
-	return slices.Compact(nodes), nil
+	return slices.Compact(nodes)
 }
 
-// chain reads a statement such as "a -> {b c} -> d".
-func (r *dotReader) chain(statement *ast.EdgeStmt, defaults dotDefaults) error {
-	values := overlay(defaults.edge, statement.Attrs)
-	cost, err := values.weight()
-	if err != nil {
-		return atLine(r.lineOfWeight(values["weight"]), err)
-	}
-	sources, err := r.ends(statement.From, defaults)
-	for step := statement.To; step != nil && err == nil; step = step.To {
-		var targets []int32
-		if targets, err = r.ends(step.Vertex, defaults); err == nil {
-			err = r.connectAll(sources, targets, cost)
-		}
-		sources = targets
-	}
-	return err
-}
-
-func (r *dotReader) connectAll(sources, targets []int32, cost float64) error {
+func (r *dotReader) connectAll(tails, heads *subgraph, defaults, given attributes) error {
+	sources, targets := r.ends(tails), r.ends(heads)
+	pairs := len(sources) * len(targets)
 	if int64(len(sources))*int64(len(targets)) > int64(MaxEdges-len(r.edges)) {
 		return fmt.Errorf("joining %s to %d makes %w", count(len(sources), "node"), len(targets), errTooManyEdges)
 	}
+	if r.expanded += pairs; r.expanded > 3*MaxEdges {
+		return fmt.Errorf("its subgraphs expand to %w", errTooManyEdges)
+	}
+	cost, err := r.weigh(overlay(defaults, given), pairs)
+	if err != nil {
+		return err
+	}
+	var key int32
+	if name, keyed := given["key"]; keyed && !r.strict {
+		if key = r.keys[name]; key == 0 {
+			key = int32(len(r.keys) + 1)
+			r.keys[name] = key
+		}
+	}
+	// Defaults apply only to a new edge.
+	reweighs := slices.ContainsFunc(r.names(), func(name string) bool { _, set := given[name]; return set })
 	for _, from := range sources {
 		for _, to := range targets {
-			if err := r.addEdge(edge{from, to, cost}, likeTheGraph); err != nil {
+			if earlier := r.earlier(dotKey{from, to, key}); earlier == nil {
+				err = r.addEdge(edge{from, to, cost}, likeTheGraph)
+			} else if reweighs {
+				earlier.cost = cost
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -228,42 +293,43 @@ func (r *dotReader) connectAll(sources, targets []int32, cost float64) error {
 	return nil
 }
 
-// lineOfWeight looks in the text, since the syntax tree keeps no positions.
-func (r *dotReader) lineOfWeight(value string) int {
-	pattern, err := regexp.Compile(`(?i:weight)"?\s*=\s*"?\s*` + regexp.QuoteMeta(fmt.Sprintf("%.40s", value)))
-	if err == nil {
-		if match := pattern.FindIndex(r.text); match != nil {
-			return lineOf(r.text, match[0])
-		}
+// earlier returns the edge that a statement names again, or nil if the caller is to add one.
+func (r *dotReader) earlier(k dotKey) *edge {
+	if !r.strict && k.key == 0 {
+		return nil
 	}
-	return 0
+	if !r.directed {
+		k.from, k.to = min(k.from, k.to), max(k.from, k.to)
+	}
+	if index, known := r.keyed[k]; known {
+		return &r.edges[index]
+	}
+	r.keyed[k] = int32(len(r.edges))
+	return nil
 }
 
-func overlay(base attributes, given []*ast.Attr) attributes {
-	values := make(attributes, len(base))
-	maps.Copy(values, base)
-	for _, attribute := range given {
-		values.set(unquoteDOT(attribute.Key), unquoteDOT(attribute.Val))
+// overlay may return one of its arguments, so the result must not be changed.
+func overlay(base, given attributes) attributes {
+	if len(given) == 0 {
+		return base
 	}
+	if len(base) == 0 {
+		return given
+	}
+	values := maps.Clone(base)
+	maps.Copy(values, given)
 	return values
 }
 
-func unquoteDOT(id string) string {
-	if strings.HasPrefix(id, `"`) {
-		return strings.ReplaceAll(id[1:len(id)-1], `\"`, `"`)
-	}
-	return id
-}
-
 var (
-	dotLineBreaks = strings.NewReplacer(`\n`, " ", `\l`, " ", `\r`, " ")
+	dotLineBreaks = strings.NewReplacer(`\\`, `\`, `\n`, " ", `\l`, " ", `\r`, " ")
 	htmlTag       = regexp.MustCompile(`<[^<>]*>?`)
 )
 
-// dotLabel returns the words of a label, in which \N stands for the node's id.
-func dotLabel(label, id string) string {
-	if inner, ok := strings.CutPrefix(label, "<"); ok {
-		label = htmlTag.ReplaceAllString(strings.TrimSuffix(inner, ">"), " ")
+// describeDOT describes a node, in whose label \N stands for its id.
+func (r *dotReader) describeDOT(node int32, values attributes) {
+	if label := values["label"]; strings.Contains(label, `\`) {
+		values = overlay(values, attributes{"label": dotLineBreaks.Replace(strings.Replace(label, `\N`, clip(r.ids[node]), 1))})
 	}
-	return dotLineBreaks.Replace(strings.Replace(label, `\N`, id, 1))
+	r.describe(node, values)
 }

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // direction is what a file says of one edge.
@@ -37,16 +36,23 @@ var noWeight = math.NaN()
 // draft collects what a reader finds in a file.
 type draft struct {
 	plan
+	weights
 	directions []direction // by edge
 	numbers    map[string]int32
-	labels     []string
-	points     []Point // nil until one is given
+	ids        []string
+	labels     []string // by node, as far as the last that has one
+	points     []Point  // nil until one is given
 	// awaited holds, by node, the line of an edge that named it before its
 	// declaration, and 0 after it.
 	awaited []int32
+	// assumedEncoding is set if the file is not UTF-8, and has not said what it is.
+	assumedEncoding bool
 }
 
-func newDraft() *draft { return &draft{numbers: map[string]int32{}} }
+func newDraft(weight string) *draft {
+	chosen := strings.ToLower(strings.TrimSpace(weight))
+	return &draft{numbers: map[string]int32{}, weights: weights{chosen: chosen, byName: map[string]*tally{}}}
+}
 
 func (d *draft) note(format string, args ...any) {
 	d.notes = append(d.notes, fmt.Sprintf(format, args...))
@@ -69,7 +75,7 @@ func (d *draft) node(id string) (int32, error) {
 	id = strings.Clone(id) // or it would hold on to its whole row
 	number := int32(d.nodes)
 	d.nodes++
-	d.numbers[id], d.labels, d.awaited = number, append(d.labels, id), append(d.awaited, 0)
+	d.numbers[id], d.ids, d.awaited = number, append(d.ids, id), append(d.awaited, 0)
 	return number, nil
 }
 
@@ -91,6 +97,7 @@ func (d *draft) declare(id string) (int32, error) {
 // describe gives a node the label and coordinates among its attributes.
 func (d *draft) describe(node int32, attributes attributes) {
 	if label := strings.Join(strings.Fields(clip(attributes.first("label", "name"))), " "); label != "" {
+		d.padLabels()
 		d.labels[node] = label
 	}
 	if point := attributes.point(); point.known() {
@@ -98,6 +105,8 @@ func (d *draft) describe(node int32, attributes attributes) {
 		d.points[node] = point
 	}
 }
+
+func (d *draft) padLabels() { d.labels = append(d.labels, d.ids[len(d.labels):]...) }
 
 func (d *draft) padPoints() {
 	for len(d.points) < d.nodes {
@@ -131,7 +140,7 @@ func (d *draft) connect(source, target string, cost float64, way direction) erro
 
 // connectDeclared adds an edge whose ends must be declared, before it or after.
 func (d *draft) connectDeclared(line int, attributes attributes) error {
-	cost, err := attributes.weight()
+	cost, err := d.weigh(attributes, 1)
 	if err != nil {
 		return err
 	}
@@ -157,27 +166,34 @@ func (d *draft) finish() (*Graph, error) {
 	}
 	for node, line := range d.awaited {
 		if line != 0 {
-			return nil, atLine(int(line), undeclaredNode(d.labels[node]))
+			return nil, atLine(int(line), undeclaredNode(d.ids[node]))
 		}
+	}
+	if err := d.checkChosen(); err != nil {
+		return nil, err
 	}
 	d.settleWeights()
 	if err := d.settleDirections(); err != nil {
 		return nil, err
 	}
-	d.settleLabels()
+	if d.assumedEncoding {
+		d.note("the file is not UTF-8, so it was read as Windows-1252")
+	}
+	d.numbers = nil // which leaves room to build in
+	d.padLabels()
 	d.simplify()
 	graph := d.build()
 	if d.points != nil {
 		d.padPoints()
 	}
-	graph.labels, graph.points = d.labels, d.points
+	graph.labels, graph.points, graph.numeric = d.labels, d.points, d.numericNames()
 	return graph, nil
 }
 
 func (d *draft) settleWeights() {
 	missing := 0
 	for i, e := range d.edges {
-		if math.IsNaN(e.cost) {
+		if !e.weighted() {
 			d.edges[i].cost = 1
 			missing++
 		}
@@ -217,18 +233,4 @@ func (d *draft) settleDirections() error {
 		d.note("read %s among directed ones as a link each way", count(added, "undirected edge"))
 	}
 	return nil
-}
-
-// settleLabels mends labels only now, so that ids in another encoding stayed distinct.
-func (d *draft) settleLabels() {
-	mended := 0
-	for node, label := range d.labels {
-		if !utf8.ValidString(label) {
-			d.labels[node] = strings.ToValidUTF8(label, string(utf8.RuneError))
-			mended++
-		}
-	}
-	if mended > 0 {
-		d.note("lost letters from %s: save the file as UTF-8 to keep them", count(mended, "label"))
-	}
 }

@@ -12,19 +12,25 @@ import (
 // bracketed list of further keys.
 type gmlReader struct {
 	*draft
+	blame
 	rest  []byte
 	line  int
 	depth int
 }
 
 func readGML(d *draft, text []byte) error {
-	r := &gmlReader{draft: d, rest: text, line: 1}
-	graphs := 0
-	err := r.list(attributes{}, func(key string) error {
+	r := &gmlReader{draft: d, blame: blame{text: text}, rest: text, line: 1}
+	graphs, end := 0, 0
+	err := r.list(nil, func(key string) (err error) {
 		if key == "graph" {
-			if graphs++; graphs == 1 {
-				return r.graph()
-			}
+			graphs++
+		}
+		switch {
+		case key == "graph" && graphs == 1:
+			err, end = r.graph(), r.offset()
+			return err
+		case graphs > 0 && isGMLItem(key):
+			return r.errorAt(end-1, `this "]" closes the graph before its last %s`, key)
 		}
 		return r.skip(key)
 	})
@@ -38,13 +44,17 @@ func readGML(d *draft, text []byte) error {
 	return nil
 }
 
+func isGMLItem(key string) bool { return key == "node" || key == "edge" }
+
+func (r *gmlReader) offset() int { return len(r.text) - len(r.rest) }
+
 func (r *gmlReader) graph() error {
 	graph, start := attributes{}, r.line
-	err := r.list(graph, func(key string) error {
-		if key != "node" && key != "edge" {
-			return r.skip(key)
+	err := r.list(graph.set, func(key string) error {
+		if isGMLItem(key) {
+			return r.item(key)
 		}
-		return r.item(key)
+		return r.skip(key)
 	})
 	if err != nil {
 		return err
@@ -55,10 +65,19 @@ func (r *gmlReader) graph() error {
 }
 
 func (r *gmlReader) item(kind string) error {
-	item, graphics, start := attributes{}, attributes{}, r.line
-	err := r.list(item, func(key string) error {
-		if key == "graphics" {
-			return r.list(graphics, r.skip)
+	item, start, opening := attributes{}, r.line, r.offset()-1
+	var graphics attributes
+	set := item.set
+	if kind == "edge" {
+		set = func(name, value string) { r.setOnEdge(item, name, value) }
+	}
+	err := r.list(set, func(key string) error {
+		switch {
+		case key == "graphics":
+			graphics = attributes{}
+			return r.list(graphics.set, r.skip)
+		case isGMLItem(key):
+			r.suspect(opening)
 		}
 		return r.skip(key)
 	})
@@ -79,13 +98,13 @@ func (r *gmlReader) item(kind string) error {
 
 func (r *gmlReader) skip(string) error { return r.list(nil, r.skip) }
 
-// list reads to the end of the current list. Plain values go into values, unless
-// it is nil, and nested must read each inner list.
-func (r *gmlReader) list(values attributes, nested func(key string) error) error {
+// list reads to the end of the current list. Plain values go to set, unless it
+// is nil, and nested must read each inner list.
+func (r *gmlReader) list(set func(name, value string), nested func(key string) error) error {
 	if r.depth > MaxNesting {
 		return errTooDeep
 	}
-	outermost, start := r.depth == 0, r.line
+	outermost, opening := r.depth == 0, r.offset()-1
 	r.depth++
 	defer func() { r.depth-- }()
 	for {
@@ -93,25 +112,30 @@ func (r *gmlReader) list(values attributes, nested func(key string) error) error
 		switch {
 		case err != nil:
 			return err
-		case key == "" && outermost, key == "]" && !outermost:
+		case key == "" && outermost:
+			return nil
+		case key == "]" && !outermost:
+			r.bracketed(opening, r.offset()-1)
 			return nil
 		case key == "":
-			return errorAt(start, `this "[" is never closed`)
+			return r.unclosed(opening)
 		case strings.ContainsAny(key[:1], `[]"0123456789+-.`):
-			return errorAt(r.line, "expected a key, found %.40q", key)
+			return r.errorAt(r.offset()-len(key), "expected a key, found %.40q", key)
 		}
-		keyLine := r.line
+		keyEnd := r.offset()
 		switch value, err := r.token(); {
 		case err != nil:
 			return err
 		case value == "" || value == "]":
-			return errorAt(keyLine, "the key %.40q has no value", key)
+			return r.errorAt(keyEnd, "the key %.40q has no value", key)
 		case value == "[":
 			if err := nested(strings.ToLower(key)); err != nil {
 				return err
 			}
-		case values != nil:
-			values.set(key, html.UnescapeString(strings.Trim(value, `"`)))
+		case isGMLItem(key) && r.depth == 2:
+			return r.errorAt(keyEnd, `this %s has no "["`, key)
+		case set != nil:
+			set(key, html.UnescapeString(strings.Trim(value, `"`)))
 		}
 	}
 }
@@ -131,8 +155,9 @@ func (r *gmlReader) token() (string, error) {
 		case '"':
 			length := bytes.IndexByte(r.rest[1:], '"')
 			if length < 0 {
-				return "", errors.New("a quoted string is never closed")
+				return "", r.unclosed(r.offset())
 			}
+			r.quoted(r.offset(), r.offset()+length+1)
 			return string(r.take(length + 2)), nil
 		default:
 			return string(r.take(r.lengthBefore(endsGMLWord))), nil

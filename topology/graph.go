@@ -1,6 +1,6 @@
 // Package topology holds the networks that elections run on: generated ones,
 // such as "ring:8" or "grid:3x4", and those read from GraphML, GML, DOT,
-// node-link JSON, edge lists and CSV.
+// node-link JSON, TGF, edge lists and CSV.
 //
 // Nodes are numbered from 0, in a file by their first appearance. A node's
 // ports lead to its neighbours in ascending order, except that on a biring of
@@ -41,9 +41,10 @@ type Graph struct {
 	inDegree []int32   // nil unless directed
 	costs    []float64 // by arc; nil unless weighted
 
-	labels []string // nil unless read from a file
-	points []Point  // nil, or by node with NaN where there is none
-	notes  []string
+	labels  []string // nil unless read from a file
+	points  []Point  // nil, or by node with NaN where there is none
+	notes   []string
+	numeric []string // the attributes that could be the weight
 
 	componentsOnce sync.Once
 	components     components
@@ -125,6 +126,10 @@ func (g *Graph) linkIndex(node int, port election.Port) int {
 
 // Weighted reports whether the edges were given costs.
 func (g *Graph) Weighted() bool { return g.costs != nil }
+
+// NumericAttributes returns the attributes or columns under which a file's edges
+// have numbers. Any of them can be the Weight of [Options].
+func (g *Graph) NumericAttributes() []string { return slices.Clone(g.numeric) }
 
 // Cost returns the weight of the link on a port, which is 1 if it was given none.
 func (g *Graph) Cost(node int, port election.Port) float64 {

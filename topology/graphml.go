@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -37,6 +38,14 @@ func readGraphML(d *draft, text []byte) error {
 	return atLine(r.line(), err)
 }
 
+var xmlEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*encoding\s*=\s*["']([^"']+)`)
+
+// declaresEncoding reports whether a text is XML that names an encoding other than UTF-8.
+func declaresEncoding(text []byte) bool {
+	match := xmlEncoding.FindSubmatch(sample(text))
+	return match != nil && !bytes.EqualFold(match[1], []byte("utf-8"))
+}
+
 func decodeCharset(name string, input io.Reader) (io.Reader, error) {
 	if strings.HasPrefix(strings.ToLower(name), "utf-16") {
 		return input, nil // decoded already, by its byte order mark
@@ -53,6 +62,8 @@ func (r *graphMLReader) line() int {
 	return line
 }
 
+var leftOpen = regexp.MustCompile(`^unexpected EOF$| closed by `)
+
 // content reads to the end of the current element and returns its own text.
 // The child function must read each element inside it.
 func (r *graphMLReader) content(child func(xml.StartElement) error) (string, error) {
@@ -62,10 +73,13 @@ func (r *graphMLReader) content(child func(xml.StartElement) error) (string, err
 	r.depth++
 	defer func() { r.depth-- }()
 	var text []byte
-	for {
+	for start := r.line(); ; {
 		token, err := r.decoder.Token()
 		if errors.Is(err, io.EOF) { // inside an element it would be a syntax error
 			return "", nil
+		}
+		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok && r.depth > 1 && leftOpen.MatchString(syntax.Msg) {
+			return "", errorAt(start, "bad XML: an element that begins here is never closed (line %d: %.200s)", syntax.Line, syntax.Msg)
 		}
 		if err != nil {
 			return "", err
@@ -122,10 +136,10 @@ func (r *graphMLReader) key(key xml.StartElement) error {
 			case "node":
 				r.nodeDefaults.set(name, value)
 			case "edge":
-				r.edgeDefaults.set(name, value)
+				r.setOnEdge(r.edgeDefaults, name, value)
 			case "all", "":
 				r.nodeDefaults.set(name, value)
-				r.edgeDefaults.set(name, value)
+				r.setOnEdge(r.edgeDefaults, name, value)
 			}
 		}
 		return err
@@ -159,27 +173,29 @@ func (r *graphMLReader) nodeElement(element xml.StartElement, way direction) err
 	if err != nil {
 		return err
 	}
-	values, err := r.data(r.nodeDefaults, way)
+	values, err := r.data(r.nodeDefaults, attributes.set, way)
 	r.describe(node, values)
 	return err
 }
 
 func (r *graphMLReader) edgeElement(element xml.StartElement, way direction) error {
 	start := r.line()
-	values, err := r.data(r.edgeDefaults, way)
+	values, err := r.data(r.edgeDefaults, r.setOnEdge, way)
 	if err != nil {
 		return err
 	}
 	values["source"], values["target"] = xmlAttribute(element, "source"), xmlAttribute(element, "target")
 	values["directed"] = cmp.Or(xmlAttribute(element, "directed"), strconv.FormatBool(way == oneWay))
-	if weight := xmlAttribute(element, "weight"); weight != "" {
-		values["weight"] = weight
+	for _, attribute := range element.Attr {
+		if name := attribute.Name.Local; mayWeigh(name) && !strings.HasSuffix(name, "port") {
+			r.setOnEdge(values, name, attribute.Value)
+		}
 	}
 	return atLine(start, r.connectDeclared(start, values))
 }
 
 // data reads the inside of a node or an edge. A graph there joins the outer one.
-func (r *graphMLReader) data(defaults attributes, way direction) (attributes, error) {
+func (r *graphMLReader) data(defaults attributes, set func(values attributes, name, value string), way direction) (attributes, error) {
 	values := maps.Clone(defaults)
 	return values, r.children(func(child xml.StartElement) error {
 		switch child.Name.Local {
@@ -188,7 +204,7 @@ func (r *graphMLReader) data(defaults attributes, way direction) (attributes, er
 		case "data":
 			value, err := r.content(func(inner xml.StartElement) error { return r.yEd(inner, values) })
 			if key := xmlAttribute(child, "key"); value != "" {
-				values.set(cmp.Or(r.keys[key], key), value)
+				set(values, cmp.Or(r.keys[key], key), value)
 			}
 			return err
 		}
@@ -201,6 +217,8 @@ func (r *graphMLReader) yEd(element xml.StartElement, values attributes) error {
 	switch element.Name.Local {
 	case "NodeLabel":
 		values["label"] = cmp.Or(values["label"], text)
+	case "EdgeLabel":
+		r.setOnEdge(values, "label", cmp.Or(values["label"], text))
 	case "Geometry":
 		if down, err := strconv.ParseFloat(xmlAttribute(element, "y"), 64); err == nil {
 			values["x"], values["y"] = xmlAttribute(element, "x"), fmt.Sprint(0-down)

@@ -2,12 +2,9 @@ package topology
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -16,9 +13,8 @@ import (
 type jsonReader struct {
 	*draft
 	text      []byte
-	listed    bool     // whether the file lists its nodes
-	ids       []string // by place in that list
-	numberIDs bool     // whether any id is a number; if none is, a number is a place in the list
+	listed    bool // whether the file lists its nodes
+	numberIDs bool // whether any id is a number; if none is, a number is a place in the list
 }
 
 // jsonValue is a value and where it starts in the file.
@@ -28,12 +24,12 @@ type jsonValue struct {
 }
 
 func readJSON(d *draft, text []byte) error {
-	if err := cmp.Or(requireUTF8(text), screenJSON(text)); err != nil {
+	if err := screenJSON(text); err != nil {
 		return err
 	}
 	r := &jsonReader{draft: d, text: text}
 	var nodes, links jsonValue
-	err := r.each(jsonValue{raw: text}, '{', `an object with "nodes" and "links"`, func(key string, value jsonValue) error {
+	err := r.each(jsonValue{raw: bytes.TrimSpace(text), offset: len(text) - len(bytes.TrimLeft(text, jsonBlanks))}, '{', `an object with "nodes" and "links"`, func(key string, value jsonValue) error {
 		switch strings.ToLower(key) {
 		case "nodes":
 			nodes = value
@@ -81,6 +77,9 @@ func screenJSON(text []byte) error {
 			depth--
 		}
 	}
+	if json.Valid(text) {
+		return nil
+	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, &struct{}{})); ok {
 		return errorAt(lineOf(text, int(syntax.Offset)-1), "bad JSON: %w", syntax)
 	}
@@ -88,30 +87,60 @@ func screenJSON(text []byte) error {
 }
 
 // each visits the members of an object or a list, and places any error at its member.
-func (r *jsonReader) each(whole jsonValue, opening json.Delim, expected string, visit func(key string, value jsonValue) error) error {
-	decoder := json.NewDecoder(bytes.NewReader(whole.raw))
-	if token, err := decoder.Token(); err != nil || token != opening {
+func (r *jsonReader) each(whole jsonValue, opening byte, expected string, visit func(key string, value jsonValue) error) error {
+	if whole.raw[0] != opening {
 		return errorAt(lineOf(r.text, whole.offset), "expected %s", expected)
 	}
-	for decoder.More() {
-		var key string
-		if opening == '{' {
-			token, err := decoder.Token()
-			if err != nil {
-				return err
-			}
-			key, _ = token.(string)
-		}
-		var value jsonValue
-		if err := decoder.Decode(&value.raw); err != nil {
-			return err
-		}
-		value.offset = whole.offset + int(decoder.InputOffset()) - len(value.raw)
+	for key, value := range whole.members {
 		if err := visit(key, value); err != nil {
 			return atLine(lineOf(r.text, value.offset), err)
 		}
 	}
 	return nil
+}
+
+const jsonBlanks = " \t\n"
+
+// members yields the parts of a valid object or list. It copies nothing, which
+// makes it several times as fast as a [json.Decoder].
+func (v jsonValue) members(yield func(key string, value jsonValue) bool) {
+	rest := v.raw[1:]
+	next := func() jsonValue {
+		rest = bytes.TrimLeft(rest, jsonBlanks+",:")
+		value := jsonValue{rest[:jsonLength(rest)], v.offset + len(v.raw) - len(rest)}
+		rest = rest[len(value.raw):]
+		return value
+	}
+	for value := next(); len(value.raw) > 0; value = next() {
+		key := ""
+		if v.raw[0] == '{' {
+			key, value = jsonText(value.raw), next()
+		}
+		if !yield(key, value) {
+			return
+		}
+	}
+}
+
+// jsonLength measures the value that starts a valid text, and is 0 at a closing bracket.
+func jsonLength(text []byte) int {
+	depth := 0
+	for at := 0; ; at++ {
+		switch text[at] {
+		case '"':
+			at += quotedLength(text[at:]) - 1
+		case '[', '{':
+			depth++
+		case ']', '}':
+			if depth--; depth < 0 {
+				return at
+			}
+		case ',', ':', ' ', '\t', '\n':
+			if depth == 0 {
+				return at
+			}
+		}
+	}
 }
 
 func (r *jsonReader) nodeItem(_ string, item jsonValue) error {
@@ -130,7 +159,6 @@ func (r *jsonReader) nodeItem(_ string, item jsonValue) error {
 	if err != nil {
 		return err
 	}
-	r.ids = append(r.ids, id)
 	r.describe(node, values)
 	return nil
 }
@@ -145,7 +173,13 @@ func (r *jsonReader) linkItem(_ string, item jsonValue) error {
 	if err != nil {
 		return err
 	}
-	cost, err := fields.attributes().weight()
+	values := attributes{}
+	for _, field := range fields {
+		if mayWeigh(field.name) || strings.EqualFold(field.name, r.chosen) {
+			r.setOnEdge(values, field.name, jsonText(field.raw))
+		}
+	}
+	cost, err := r.weigh(values, 1)
 	if err != nil {
 		return err
 	}
@@ -154,9 +188,9 @@ func (r *jsonReader) linkItem(_ string, item jsonValue) error {
 
 // end returns the id of the node at one end of a link.
 func (r *jsonReader) end(link jsonObject, name, otherName string) (string, error) {
-	raw := link[name]
+	raw := link.get(name)
 	if raw == nil {
-		raw = link[otherName]
+		raw = link.get(otherName)
 	}
 	id := jsonText(raw)
 	if bytes.HasPrefix(raw, []byte("{")) { // D3 replaces an id with its node
@@ -165,8 +199,10 @@ func (r *jsonReader) end(link jsonObject, name, otherName string) (string, error
 	if id == "" {
 		return "", fmt.Errorf("a link has no %q", name)
 	}
-	if place, err := strconv.Atoi(id); err == nil && isJSONNumber(raw) && !r.numberIDs && 0 <= place && place < len(r.ids) {
-		return r.ids[place], nil
+	if isJSONNumber(raw) && r.listed && !r.numberIDs {
+		if place, err := strconv.Atoi(id); err == nil && 0 <= place && place < len(r.ids) {
+			return r.ids[place], nil
+		}
 	}
 	if _, known := r.numbers[id]; r.listed && !known {
 		return "", undeclaredNode(id)
@@ -174,34 +210,50 @@ func (r *jsonReader) end(link jsonObject, name, otherName string) (string, error
 	return id, nil
 }
 
-// jsonObject is an object's fields, by lower-case name.
-type jsonObject map[string]json.RawMessage
+// jsonObject is an object's fields, in order.
+type jsonObject []jsonField
+
+type jsonField struct {
+	name string
+	raw  json.RawMessage
+}
 
 // jsonFields also takes the short forms of an item, a list or one bare value,
-// whose parts have the given names.
+// whose parts have the given names. A list may end with an object of further fields.
 func jsonFields(raw json.RawMessage, names ...string) jsonObject {
-	fields := jsonObject{}
-	var object jsonObject
-	var list [3]json.RawMessage
-	switch {
-	case json.Unmarshal(raw, &object) == nil:
-		for _, name := range slices.Sorted(maps.Keys(object)) { // so that "id" beats "ID"
-			fields[strings.ToLower(name)] = object[name]
+	if raw[0] != '{' && (raw[0] != '[' || len(names) == 1) {
+		return jsonObject{{names[0], raw}}
+	}
+	fields := make(jsonObject, 0, 4)
+	for name, value := range (jsonValue{raw: raw}).members {
+		switch place := len(fields); {
+		case raw[0] == '{':
+			fields = append(fields, jsonField{name, value.raw})
+		case place == 2 && value.raw[0] == '{':
+			return append(fields, jsonFields(value.raw)...)
+		case place < len(names):
+			fields = append(fields, jsonField{names[place], value.raw})
 		}
-	case len(names) > 1 && json.Unmarshal(raw, &list) == nil:
-		for i, name := range names {
-			fields[name] = list[i]
-		}
-	default:
-		fields[names[0]] = raw
 	}
 	return fields
 }
 
+// get finds a field in any letter case, though "id" beats "ID".
+func (o jsonObject) get(name string) (raw json.RawMessage) {
+	for _, field := range o {
+		if field.name == name || raw == nil && strings.EqualFold(field.name, name) {
+			raw = field.raw
+		}
+	}
+	return raw
+}
+
 func (o jsonObject) attributes() attributes {
 	values := attributes{}
-	for name, raw := range o {
-		values.set(name, jsonText(raw))
+	for _, field := range o {
+		if lower := strings.ToLower(field.name); lower == field.name || values[lower] == "" {
+			values.set(lower, jsonText(field.raw))
+		}
 	}
 	return values
 }
@@ -210,6 +262,9 @@ func (o jsonObject) attributes() attributes {
 func jsonText(raw json.RawMessage) string {
 	if isJSONNumber(raw) {
 		return strings.TrimSuffix(string(raw), ".0")
+	}
+	if len(raw) > 0 && raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0 {
+		return string(bytes.TrimSpace(raw[1 : len(raw)-1]))
 	}
 	var text string
 	if json.Unmarshal(raw, &text) == nil {

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -23,7 +24,9 @@ var (
 )
 
 func parseNumber(text string) (number, bool) {
-	text = strings.Replace(text, "−", "-", 1)
+	if text = strings.Replace(text, "−", "-", 1); text == "" || !isDigit(text[0]) && !strings.Contains("+-.,", text[:1]) {
+		return number{}, false
+	}
 	var n number
 	if at := strings.LastIndexAny(text, ".,"); at >= 0 {
 		n.mark, n.doubtful = text[at], at == len(text)-4 && doubtfulNumber.MatchString(text)
@@ -88,8 +91,12 @@ func (m *decimalMark) settle(other *decimalMark, presumed bool, edges []edge) er
 			edges[i].cost = math.Round(edges[i].cost * 1000)
 		}
 	default:
-		return errorAt(m.line, "the weight %q is ambiguous: write %s if it is whole, or %s0 if it has decimals",
-			m.text, strings.NewReplacer(",", "", ".", "").Replace(m.text), m.text)
+		return atLine(m.line, ambiguousWeight(m.text))
 	}
 	return nil
+}
+
+func ambiguousWeight(text string) error {
+	return fmt.Errorf("the weight %q is ambiguous: write %s if it is whole, or %s0 if it has decimals",
+		text, strings.NewReplacer(",", "", ".", "").Replace(text), text)
 }

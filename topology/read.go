@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -19,7 +20,7 @@ import (
 // Limits on a file, past which it is refused.
 const (
 	MaxFileSize = 64 << 20 // bytes
-	MaxDOTSize  = 8 << 20  // bytes of DOT, whose syntax tree is far larger than its text
+	MaxDOTSize  = 8 << 20  // bytes of DOT, in which a few can stand for many edges
 	MaxRowSize  = 1 << 20  // bytes in one row of an edge list or CSV
 	MaxNesting  = 100      // levels of elements, lists, objects or subgraphs
 )
@@ -61,11 +62,30 @@ func lineOf(text []byte, offset int) int {
 	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
 }
 
+// Options say how to read a file. The zero value suits most.
+type Options struct {
+	// Weight names the attribute or column that holds the weights, in any letter
+	// case, or is "none" to ignore them. By default it is "weight", "value" or
+	// "cost", or else the only one that holds numbers.
+	Weight string
+}
+
 // Open returns the graph that a spec names: a generator's, as for [Generate],
 // or else that in a file, as for [Read].
-func Open(spec string) (*Graph, error) {
+func Open(spec string) (*Graph, error) { return Options{}.Open(spec) }
+
+// Read reads a graph in GraphML, GML, DOT, node-link JSON or TGF, or from an edge
+// list or CSV. The name's extension gives the format, or failing that the
+// content does. An error is always a [*FileError].
+func Read(name string, r io.Reader) (*Graph, error) { return Options{}.Read(name, r) }
+
+// Open is the function [Open], with these options.
+func (o Options) Open(spec string) (*Graph, error) {
 	_, _, generated := findGenerator(spec)
 	if generated && strings.Contains(spec, ":") {
+		if o.Weight != "" && !strings.EqualFold(o.Weight, unweighted) {
+			return nil, fmt.Errorf("topology %q has no %.40q to take for the weight: only a file's edges have attributes", spec, o.Weight)
+		}
 		return Generate(spec)
 	}
 	file, err := os.Open(spec)
@@ -79,14 +99,12 @@ func Open(spec string) (*Graph, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return Read(spec, file)
+	return o.Read(spec, file)
 }
 
-// Read reads a graph in GraphML, GML, DOT or node-link JSON, or from an edge
-// list or CSV. The name's extension gives the format, or failing that the
-// content does. An error is always a [*FileError].
-func Read(name string, r io.Reader) (*Graph, error) {
-	graph, err := read(strings.ToLower(filepath.Ext(name)), r)
+// Read is the function [Read], with these options.
+func (o Options) Read(name string, r io.Reader) (*Graph, error) {
+	graph, err := o.read(strings.ToLower(filepath.Ext(name)), r)
 	if failure, failed := errors.AsType[*FileError](atLine(0, err)); failed {
 		failure.Name = name
 		return nil, failure
@@ -95,16 +113,35 @@ func Read(name string, r io.Reader) (*Graph, error) {
 	return graph, nil
 }
 
-func read(extension string, r io.Reader) (*Graph, error) {
+func (o Options) read(extension string, r io.Reader) (*Graph, error) {
 	text, err := readText(r)
 	if err != nil {
 		return nil, err
 	}
-	draft := newDraft()
-	if err := readerFor(extension, text)(draft, text); err != nil {
+	assumed := !utf8.Valid(text) && !declaresEncoding(text)
+	if assumed {
+		if text, err = charmap.Windows1252.NewDecoder().Bytes(text); err != nil {
+			return nil, err
+		}
+	}
+	reader := readerFor(extension, text)
+	parse := func(weight string) (*draft, error) {
+		d := newDraft(weight)
+		d.assumedEncoding = assumed
+		return d, reader(d, text)
+	}
+	d, err := parse(o.Weight)
+	if err != nil {
 		return nil, err
 	}
-	return draft.finish()
+	// Reading twice spares every other file the keeping of all its attributes.
+	if name := d.otherWeight(); name != "" {
+		if d, err = parse(name); err != nil {
+			return nil, err
+		}
+		d.note("took %.40q for the weight", name)
+	}
+	return d.finish()
 }
 
 // readText returns a file without its byte order mark, and with "\n" ending its lines.
@@ -133,16 +170,6 @@ func readText(r io.Reader) ([]byte, error) {
 	return text, nil
 }
 
-func requireUTF8(text []byte) error {
-	line := 0
-	for content := range bytes.Lines(text) {
-		if line++; !utf8.Valid(content) {
-			return errorAt(line, "this line is not UTF-8: save the file in that encoding")
-		}
-	}
-	return nil
-}
-
 const leadingComments = `^(?:\s|(?:#|//).*\n|/\*(?s:.*?)\*/)*`
 
 var (
@@ -150,6 +177,9 @@ var (
 	startOfJSON = regexp.MustCompile(`^\s*(?:\{|\[\s*[\[{])`)
 	startOfDOT  = regexp.MustCompile(`(?i)` + leadingComments + `(?:strict\s+)?(?:di)?graph\s*(?:"[^"]*"|[^\s{]*)\s*\{`)
 	startOfGML  = regexp.MustCompile(`(?i)` + leadingComments + `(?:(?:creator|version|comment)\s.*\n\s*)*graph\s*\[`)
+
+	startOfPajek  = regexp.MustCompile(`(?i)^(?:\s|%.*\n|\*network.*\n)*\*vertices\s`)
+	startOfDIMACS = regexp.MustCompile(`^(?:\s|c\b.*\n)*p [a-z]+ +\d+ +\d+`)
 )
 
 func readerFor(extension string, text []byte) func(*draft, []byte) error {
@@ -162,12 +192,12 @@ func readerFor(extension string, text []byte) func(*draft, []byte) error {
 		return readDOT
 	case ".json":
 		return readJSON
+	case ".tgf":
+		return readTGF
 	case ".csv", ".tsv":
 		return readCSV
 	case ".adjlist", ".mtx", ".net": // which could pass for edge lists, and be misread
-		return func(*draft, []byte) error {
-			return fmt.Errorf("%s files are not read: convert it to GraphML, GML, DOT, node-link JSON, an edge list or CSV", extension)
-		}
+		return refuse(extension)
 	}
 	switch start := sample(text); {
 	case startOfXML.Match(start):
@@ -178,8 +208,20 @@ func readerFor(extension string, text []byte) func(*draft, []byte) error {
 		return readDOT
 	case startOfGML.Match(start):
 		return readGML
+	case startOfPajek.Match(start):
+		return refuse("Pajek")
+	case startOfDIMACS.Match(start):
+		return refuse("DIMACS")
+	case isTGF(text):
+		return readTGF
 	}
 	return readEdgeList
+}
+
+func refuse(format string) func(*draft, []byte) error {
+	return func(*draft, []byte) error {
+		return fmt.Errorf("%s files are not read: convert it to GraphML, GML, DOT, node-link JSON, an edge list or CSV", format)
+	}
 }
 
 // sample returns enough of a file to tell how it is written.

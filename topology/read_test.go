@@ -80,7 +80,39 @@ var goodFiles = []struct{ name, text, want, note string }{
 	{"stray.csv", "Von,Nach\na,b\n", "Von-Nach a-b", "touches no other"},
 	{"joined.csv", "from,to\na,b\nfrom,to\nb,c\n", "a-b b-c", ""},
 	{"hash.csv", "from,to\na,b\n#1,b\n", "a-b", "took 1 row for comments"},
-	{"latin1.csv", "Malm\xf6,Malm\xe4\n", "Malm\ufffd-Malm\ufffd", "save the file as UTF-8"},
+	{"latin1.csv", "Malm\xf6,Malm\xe4\n", "Malmö-Malmä", "read as Windows-1252"},
+	{"windows.json", "{\"links\":[[\"C\x9cur\",\"b\"]]}", "Cœur-b", "read as Windows-1252"},
+	{"windows.graphml", graphML("<graph><node id='\xf6'/><node id='b'/><edge source='\xf6' target='b'/></graph>"), "ö-b", "read as Windows-1252"},
+	{"latin1.dot", "graph { charset=latin1; \"Malm\xf6\" -- b }", "Malmö-b", ""},
+	{"metric.csv", "source,target,interface,metric\na,b,eth0,5\nb,c,eth1,7\n", "a-b:5 b-c:7", `took the column "metric"`},
+	{"own-words.csv", "site_a,site_b,interface,metric\na,b,eth0,5\n", "a-b:5", `took the column "metric"`},
+	{"several.csv", "from,to,km,ms\na,b,5,7\n", "a-b:5", `numbers under "km", "ms"`},
+	{"units.csv", "from,to,delay\na,b,5 ms\n", "a-b", `"delay" has values such as "5 ms"`},
+	{"sites.csv", "site_a,site_b\nOslo,Bergen\n", "Oslo-Bergen", "took line 1 for a header"},
+	{"alike.txt", "site1 site2\nsite3 site1\n", "site1-site2 site1-site3", ""},
+	{"latency.graphml", graphML(`<key id="d" for="edge" attr.name="latency"/><graph><node id="a"/><node id="b"/><edge id="0" source="a" target="b"><data key="d">2.5</data></edge></graph>`), "a-b:2.5", `took "latency"`},
+	{"label.dot", `graph { a -- b [label="25.1" penwidth=3]; b -- c [label="2,5"] }`, "a-b:25.1 b-c:2.5", `took "label"`},
+	{"slip.dot", `graph { a -- b [label=1]; b -- c [label=2]; c -- d [label=x] }`, "a-b b-c c-d", `"label" has values such as "x"`},
+	{"rare.dot", `graph { a -- b [label=7]; b -- c -- d }`, "a-b b-c c-d", `numbers under "label"`},
+	{"yed.tgf", "1 A\n2 St Ives\n3\n#\n1 2 5\n2 3 7\n", "A-St Ives:5 St Ives-3:7", `took "label"`},
+	{"tgf.txt", "1 A\n2 B\n3 C\n#\n1 2\n2 3\n", "A-B B-C", ""},
+	{"not-tgf.txt", "1 2\n2 3\n3 1\n#\n1 3\n", "1-2 1-3 2-3", "merged 1 parallel edge"},
+	{"counts.txt", "4 3\n0 1\n1 2\n2 3\n", "0-1 1-2 2-3", "took line 1 for the numbers of nodes and edges"},
+	{"square-counts.txt", "3 3 2\n1 2 5\n2 3 6\n", "1-2:5 2-3:6", "took line 1 for the numbers of nodes and edges"},
+	{"doubt.txt", "5 2\n1 2\n2 3\n", "5-2 2-1 2-3", "it may count the nodes and edges"},
+	{"no-counts.txt", "3 2\n2 1\n1 0\n0 3\n", "3-2 3-0 2-1 1-0", ""},
+	{"r.csv", "\"\",\"V1\",\"V2\"\n\"1\",1,2\n\"2\",2,3\n\"3\",3,1\n\"4\",3,4\n", "1-2 1-3 2-3 3-4", `columns "V1" and "V2"`},
+	{"r.txt", "\"from\" \"to\"\n\"1\" 7 8\n\"2\" 8 9\n", "7-8 8-9", ""},
+	{"index.csv", ",u,v\n0,10,20\n1,20,30\n2,30,10\n", "10-20 10-30 20-30", `columns "u" and "v"`},
+	{"square-index.csv", ",0,1\n0,10,20\n1,20,30\n2,30,40\n", "10-20 20-30 30-40", `columns "0" and "1"`},
+	{"index.txt", "\tp\tq\tms\n0\ta\tb\t5\n", "a-b:5", `took the column "ms"`},
+	{"html.dot", "graph { a; <a> -- b; b -- c }", "a-b b-c", ""},
+	{"scoped.dot", "graph { a--b; subgraph s {x} subgraph t { subgraph s {y} } a -- subgraph s {} }", "a-b a-x", ""},
+	{"remembered.dot", "graph { subgraph s { edge [weight=5] } subgraph s { a--b } }", "a-b:5", ""},
+	{"strict.dot", "strict graph { a--b [weight=1]; b--a [weight=9]; edge [weight=3]; a--b }", "a-b:9", ""},
+	{"keyed.dot", "graph { a--b [key=k weight=1]; a--b [key=k weight=9] }", "a-b:9", ""},
+	{"joined.dot", `graph { "a"+"b" -- c; ab -- d }`, "ab-c ab-d", ""},
+	{"lists.dot", "graph { a, b -- c:p:n }", "a-c b-c", ""},
 	{"subgraphs.dot", "digraph {a -> {b c} -> d} // end", "a>b a>c b>d c>d", ""},
 	{"reopened.dot", "graph {subgraph s {a} b; subgraph s {c} -- d}", "a-d c-d", ""},
 	{"labels.dot", `graph {x; node [label="n\N"]; a [label=<<b>"A</b>>]; x -- a -- b}`, `x-"A "A-nb`, ""},
@@ -127,7 +159,23 @@ var badFiles = []struct{ text, want string }{
 	{"graph {\n\"->\" -- a\na -> b}", `g.dot:3: the edges of a "graph"`},
 	{"digraph {\na -- b}", `g.dot:2: the edges of a "digraph"`},
 	{"graph {\na -- b\nb -- c [weight=heavy]}", `g.dot:3: the weight "heavy"`},
-	{"graph {\n\xf6}", "g.dot:2: this line is not UTF-8"},
+	{"graph {\na [label=\"x];\nb [label=\"y\"];\nc [label=\"z\"];\n}", "g.dot:2: a quoted string is never closed"},
+	{"graph {\na [label=\"x\ny\"];\nb -- \"c;\n}", "g.dot:4: a quoted string is never closed"},
+	{"graph {\na -- b [weight=1;\nb -- c\n}", `g.dot:2: this "[" is never closed`},
+	{"graph {\n  subgraph s {\n    a [x=1]\n  b -- c\n}", `g.dot:2: this "{" is never closed`},
+	{"graph {\n/* a\nb }", "g.dot:2: this comment is never closed"},
+	{"graph {\na [label=<x]\nb }", `g.dot:2: this "<" is never closed`},
+	{"graph {\nedge -- b }", `g.dot:2: bad DOT: expected "[" after the keyword "edge"`},
+	{"graph [\nnode [ id 1\nnode [ id 2 ]\n]", `g.gml:2: this "[" is never closed`},
+	{"graph [\n  node [ id 1 ]\n  node [\n    id 2\n]", `g.gml:3: this "[" is never closed`},
+	{"graph [\nnode\nid 1\n]\n]", `g.gml:2: this node has no "["`},
+	{"graph [\nnode [ id 1 ] ]\nnode [ id 2 ]\n]", `g.gml:2: this "]" closes the graph before its last node`},
+	{"graph [\nnode [ label \"a ]\nnode [ label \"b\" ]\n]", "g.gml:2: a quoted string is never closed"},
+	{graphML("<graph>\n<node id='a'>\n<node id='b'/>\n</graph>"), "g.graphml:2: bad XML: an element that begins here is never closed"},
+	{"site_a,site_b,latency_ms\na,b,1\nb,c,2\nc,d,3\nd,e,4\ne,f,5\nf,g,12ms\n", `g.csv:7: the weight "12ms"`},
+	{"1 A\n#\n1 2\n", `g.tgf:3: an edge names the node "2"`},
+	{"c a comment\np edge 2 1\ne 1 2\n", "g.txt: DIMACS files are not read"},
+	{"*Vertices 2\n1 a\n", "g.txt: Pajek files are not read"},
 	{"graph {\n<\">" + strings.Repeat("{", 101), "g.dot:2: nested deeper"},
 	{"graph [\nnode [ id 1 ]\nnode [ id 1 ] ]", `g.gml:3: two nodes have the id "1"`},
 	{"graph [\nnode [ id 1 ]\nedge [ source 1 target 2 ]\n]", `g.gml:3: an edge names the node "2"`},
@@ -181,9 +229,9 @@ func TestLimits(t *testing.T) {
 	for node := range 4000 {
 		nodes.WriteString(string(rune(0x4e00+node)) + " ")
 	}
-	checkRefused(t, "graph {subgraph s {"+nodes.String()+"} -- subgraph s {}}", "g.dot: joining 4000 nodes to 4000 makes more than the limit")
+	checkRefused(t, "graph {subgraph s {"+nodes.String()+"} -- subgraph s {}}", "g.dot:1: joining 4000 nodes to 4000 makes more than the limit")
 
-	full := newDraft()
+	full := newDraft("")
 	full.nodes = MaxNodes
 	if _, err := full.node("one more"); !errors.Is(err, errTooManyNodes) {
 		t.Errorf("a node past the limit gave %v", err)
@@ -221,4 +269,5 @@ func FuzzCSV(f *testing.F)      { fuzzFormat(f, ".csv") }
 func FuzzDOT(f *testing.F)      { fuzzFormat(f, ".dot") }
 func FuzzGML(f *testing.F)      { fuzzFormat(f, ".gml") }
 func FuzzGraphML(f *testing.F)  { fuzzFormat(f, ".graphml") }
+func FuzzTGF(f *testing.F)      { fuzzFormat(f, ".tgf") }
 func FuzzJSON(f *testing.F)     { fuzzFormat(f, ".json") }

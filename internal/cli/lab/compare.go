@@ -22,6 +22,7 @@ import (
 type compareCommand struct {
 	sweep    compare.Sweep
 	topology string
+	graph    graphFlags
 	csv      string
 	html     htmlFlag
 	asJSON   bool
@@ -49,7 +50,7 @@ in kkm:dfs. Every run is judged as by "hustings sim", with the same exit codes.`
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&c.topology, "topology", "", "a `FAMILY` such as ring or grid, or one network as a file or a spec such as ring:8")
-	addGraphFlags(flags, &c.sweep.Adapt)
+	c.graph.declare(flags)
 	flags.IntSliceVar(&c.sweep.Sizes, "sizes", nil, "the family's `SIZES`, in nodes (default 8,64,512)")
 	flags.StringSliceVar(&c.sweep.Orders, "ids", nil, "the `ORDERS` of the ids (default ascending,descending,random)")
 	flags.IntVar(&c.sweep.Seeds, "seeds", 10, "run the seeds 1 to `N` wherever ids or delays are random")
@@ -83,14 +84,16 @@ func (c *compareCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 func (c *compareCommand) plan(cmd *cobra.Command, algorithms []string) (plan *compare.Plan, err error) {
-	c.sweep.Algorithms = algorithms
+	c.sweep.Algorithms, c.sweep.Adapt, c.sweep.Weight = algorithms, c.graph.Adaptation, c.graph.Weight
 	switch {
 	case c.sweep.Seeds < 1:
 		return nil, errors.New("--seeds must be at least 1")
 	case c.topology != "" && !compare.IsFamily(c.topology):
-		if c.sweep.Graph, err = openGraph(cmd, c.topology, c.sweep.Adapt); err != nil {
+		if c.sweep.Graph, err = c.graph.open(cmd, c.topology); err != nil {
 			return nil, err
 		}
+	case c.graph.Weight != "":
+		return nil, errors.New("--weight needs a file for --topology: only a file's edges have attributes")
 	default:
 		c.sweep.Family = c.topology
 	}

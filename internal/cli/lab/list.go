@@ -21,7 +21,7 @@ import (
 func List() *cobra.Command {
 	var (
 		spec    string
-		options resolve.Adaptation
+		options graphFlags
 		asJSON  bool
 	)
 	cmd := &cobra.Command{
@@ -40,7 +40,7 @@ that network are listed, and the reasons against the rest follow.`,
 			var graph *topology.Graph
 			if cmd.Flags().Changed("topology") {
 				var err error
-				if graph, err = openGraph(cmd, spec, options); err != nil {
+				if graph, err = options.open(cmd, spec); err != nil {
 					return err
 				}
 			}
@@ -59,7 +59,7 @@ that network are listed, and the reasons against the rest follow.`,
 	}
 	cmd.Flags().StringVar(&spec, "topology", "", "list only the algorithms that suit this network: a file, or a `SPEC` such as ring:8")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print an array of objects")
-	addGraphFlags(cmd.Flags(), &options)
+	options.declare(cmd.Flags())
 	return cmd
 }
 

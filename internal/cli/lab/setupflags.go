@@ -14,7 +14,7 @@ import (
 // setupFlags are the flags that describe an election, for every command that holds one.
 type setupFlags struct {
 	spec  instance.Spec
-	graph resolve.Adaptation
+	graph graphFlags
 	nodes int // in the default topology
 }
 
@@ -24,7 +24,7 @@ func addSetupFlags(cmd *cobra.Command, nodes int) *setupFlags {
 	f := &setupFlags{nodes: nodes}
 	flags := cmd.Flags()
 	flags.StringVar(&f.spec.Topology, "topology", "", "a graph file, or a `SPEC` such as ring:8 or grid:3x4 (default: one that suits the algorithm)")
-	addGraphFlags(flags, &f.graph)
+	f.graph.declare(flags)
 	flags.StringVar(&f.spec.IDs, "ids", "", "the `IDS` by position, such as 3,1,2, or ascending, descending or random (default ascending)")
 	flags.StringVar(&f.spec.Initiators, "initiators", "all", "the `IDS` that begin the election, or all")
 	flags.StringVar(&f.spec.Wave, "wave", "", "the `WAVE` of extinction: echo (default: what suits the topology)")
@@ -44,6 +44,7 @@ func (f *setupFlags) resolve(cmd *cobra.Command, name string) (*instance.Setup, 
 		return nil, errors.New("--diameter must be at least 1")
 	}
 	f.spec.Algorithm, f.spec.Undirected, f.spec.LargestComponent = name, f.graph.Undirected, f.graph.LargestComponent
+	f.spec.Weight = f.graph.Weight
 	var err error
 	if f.spec.Topology, err = resolve.DefaultTopology(f.spec, f.nodes); err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ import (
 // Topology returns the command that describes a graph.
 func Topology() *cobra.Command {
 	var (
-		options        resolve.Adaptation
+		options        graphFlags
 		asJSON, labels bool
 		timeout        time.Duration
 	)
@@ -31,7 +31,7 @@ func Topology() *cobra.Command {
 		Long: `Describe a graph: its size, whether it is connected, its diameter and the
 algorithms that can run on it.
 
-SPEC is a file (GraphML, GML, DOT, node-link JSON, an edge list or CSV) or one of:
+SPEC is a file (GraphML, GML, DOT, node-link JSON, TGF, an edge list or CSV) or one of:
   ` + strings.Join(topology.Generators(), "\n  "),
 		Example: `  hustings topology grid:3x4
   hustings topology backbone.graphml --labels
@@ -46,7 +46,7 @@ SPEC is a file (GraphML, GML, DOT, node-link JSON, an edge list or CSV) or one o
 			if timeout <= 0 {
 				return fmt.Errorf("--timeout must be above zero, not %v", timeout)
 			}
-			graph, err := openGraph(cmd, args[0], options)
+			graph, err := options.open(cmd, args[0])
 			if err != nil {
 				return err
 			}
@@ -60,7 +60,7 @@ SPEC is a file (GraphML, GML, DOT, node-link JSON, an edge list or CSV) or one o
 			return summary.print(cmd.OutOrStdout())
 		},
 	}
-	addGraphFlags(command.Flags(), &options)
+	options.declare(command.Flags())
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	command.Flags().BoolVar(&labels, "labels", false, "list the nodes' labels by position, which is the order of --ids")
 	command.Flags().DurationVar(&timeout, "timeout", 30*time.Second, "how long to seek the exact diameter before settling for bounds")

@@ -40,6 +40,8 @@ type Sweep struct {
 	Adapt resolve.Adaptation `json:"-"`
 	// Graph, unless it is nil, is the one network, in place of Family and Sizes.
 	Graph *topology.Graph `json:"-"`
+	// Weight is the attribute by which Graph was weighed, for the setup of a failed run.
+	Weight string `json:"-"`
 }
 
 // Plan is a sweep that has been checked and is ready to run.
@@ -141,7 +143,10 @@ type planner struct {
 
 // cells returns an algorithm's rows, or why it cannot have them all.
 func (p *planner) cells(name string) ([]cell, error) {
-	spec := instance.Spec{Schedule: p.Schedule, Initiators: p.Initiators}
+	spec := instance.Spec{
+		Weight: p.Weight, Undirected: p.Adapt.Undirected, LargestComponent: p.Adapt.LargestComponent,
+		Schedule: p.Schedule, Initiators: p.Initiators,
+	}
 	spec.Algorithm, spec.Traversal, _ = strings.Cut(name, ":")
 	if spec.Traversal == "echo" {
 		spec.Wave, spec.Traversal = spec.Traversal, ""

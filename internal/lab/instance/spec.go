@@ -7,6 +7,7 @@ import "github.com/hustings/hustings/election"
 type Spec struct {
 	Algorithm        string `json:"algorithm"`
 	Topology         string `json:"topology,omitempty"`
+	Weight           string `json:"weight,omitempty"`
 	Undirected       bool   `json:"undirected,omitempty"`
 	LargestComponent bool   `json:"largest_component,omitempty"`
 	IDs              string `json:"ids,omitempty"`

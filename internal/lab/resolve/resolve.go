@@ -57,7 +57,7 @@ func Resolve(spec instance.Spec) (*instance.Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	graph, err := topology.Open(name)
+	graph, err := topology.Options{Weight: spec.Weight}.Open(name)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ type upload struct {
 	Gzip []byte `json:"gzip"`
 }
 
-func (u upload) read() (*topology.Graph, error) {
+func (u upload) read(weight string) (*topology.Graph, error) {
 	var text []byte
 	unzipped, err := gzip.NewReader(bytes.NewReader(u.Gzip))
 	if err == nil {
@@ -34,13 +34,13 @@ func (u upload) read() (*topology.Graph, error) {
 	case len(text) > maxUpload:
 		return nil, fmt.Errorf("%s is past the lab's limit of %d MiB: use hustings sim --html", u.Name, maxUpload>>20)
 	}
-	return withinLimits(topology.Read(u.Name, bytes.NewReader(text)))
+	return withinLimits(topology.Options{Weight: weight}.Read(u.Name, bytes.NewReader(text)))
 }
 
 // graph returns the request's network. A topology is only ever a generator's spec, never a path.
 func (r request) graph() (*topology.Graph, error) {
 	if r.File != nil {
-		return r.File.read()
+		return r.File.read(r.Setup.Weight)
 	}
 	spec, err := resolve.DefaultTopology(r.Setup.Spec, resolve.DefaultNodes)
 	if err != nil {
@@ -80,14 +80,21 @@ func tooLarge(name string) error {
 
 // described is an uploaded network, and what can run on it.
 type described struct {
-	Nodes  int              `json:"nodes"`
-	Edges  int              `json:"edges"`
-	Notes  []string         `json:"notes,omitempty"`
-	Offers map[string]offer `json:"offers"`
+	Nodes   int              `json:"nodes"`
+	Edges   int              `json:"edges"`
+	Notes   []string         `json:"notes,omitempty"`
+	Weights []string         `json:"weights,omitempty"` // the attributes that could be the weight
+	Offers  map[string]offer `json:"offers"`
 }
 
-func describeUpload(_ context.Context, file upload) (described, error) {
-	graph, err := file.read()
+// weighedUpload is a file and the name of its weights, which may be left out.
+type weighedUpload struct {
+	upload
+	Weight string `json:"weight"`
+}
+
+func describeUpload(_ context.Context, file weighedUpload) (described, error) {
+	graph, err := file.read(file.Weight)
 	if err != nil {
 		return described{}, err
 	}
@@ -95,5 +102,5 @@ func describeUpload(_ context.Context, file upload) (described, error) {
 	if len(found) == 0 {
 		return described{}, fmt.Errorf("no algorithm can run on %s: no two of its nodes are linked", file.Name)
 	}
-	return described{Nodes: graph.Nodes(), Edges: graph.Edges(), Notes: graph.Notes(), Offers: found}, nil
+	return described{Nodes: graph.Nodes(), Edges: graph.Edges(), Notes: graph.Notes(), Weights: graph.NumericAttributes(), Offers: found}, nil
 }
