@@ -9,3 +9,5 @@ var process = Go()
 // System is Go's monotonic clock, which on Windows runs through suspend.
 // Readings from different processes cannot be compared.
 func System() time.Duration { return process() }
+
+func boottime() time.Duration { return System() }

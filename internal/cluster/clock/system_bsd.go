@@ -1,4 +1,4 @@
-//go:build linux || darwin || freebsd || openbsd
+//go:build darwin || freebsd || openbsd
 
 package clock
 
@@ -8,13 +8,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// System is the machine's clock. It runs through suspend, and all processes on
-// the machine read the same value.
+// System is the machine's clock. All processes on the machine read the same value.
 func System() time.Duration {
 	var now unix.Timespec
-	if err := unix.ClockGettime(throughSuspend, &now); err != nil {
+	if err := unix.ClockGettime(source, &now); err != nil {
 		// No lease is safe without it.
 		panic("hustings: cannot read the system clock: " + err.Error())
 	}
 	return time.Duration(now.Nano())
 }
+
+func boottime() time.Duration { return System() }
