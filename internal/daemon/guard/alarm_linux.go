@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// alarm rings at a reading of clock.System, even if the machine has slept
-// meanwhile. It may also ring for an earlier setting.
+// alarm rings by a reading of clock.System, even if the machine has slept
+// meanwhile. It rings early, or for an earlier setting, and must then be set again.
 type alarm struct {
 	rings      chan struct{}
 	descriptor int
@@ -37,9 +37,7 @@ func newAlarm() (*alarm, error) {
 }
 
 func (a *alarm) set(at time.Duration) {
-	// Zero would disarm it.
-	setting := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(max(at, 1)))}
-	if err := unix.TimerfdSettime(a.descriptor, unix.TFD_TIMER_ABSTIME, &setting, nil); err != nil {
+	if err := unix.TimerfdSettime(a.descriptor, unix.TFD_TIMER_ABSTIME, ringAt(at), nil); err != nil {
 		// The node then ends the tree, whichever process this is.
 		panic("hustings: cannot set a timer: " + err.Error())
 	}

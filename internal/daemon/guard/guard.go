@@ -26,6 +26,7 @@ type guard struct {
 	orders  chan order // closed when the node has gone
 	reports *gob.Encoder
 	alarm   *alarm
+	fuse    fuse
 }
 
 // Guard is the main function of the guard process. It returns once the node has
@@ -48,6 +49,9 @@ func Guard(release Release) error {
 		return err
 	}
 	defer g.alarm.close()
+	if g.fuse, err = newFuse(); err != nil {
+		return err
+	}
 
 	var silence error
 	go func() {
@@ -99,7 +103,8 @@ func (g *guard) serve() (ticket []byte) {
 
 // watch starts a command, and returns when its whole tree is gone.
 func (g *guard) watch(command *launch, deadline time.Duration) outcome {
-	t := newTree(deadline, command.Grace)
+	t := newTree(deadline, command.Grace, g.fuse)
+	defer t.close()
 	if !t.start(command) {
 		return t.outcome
 	}

@@ -10,6 +10,14 @@
 //
 //	deadline - grace     the guard sends TERM
 //	deadline - grace/4   both send KILL
+//	deadline - grace/8   the kernel kills a guard that has not, on Linux
+//
+// On Linux the guard's death, whatever its cause, makes the kernel kill every
+// process group that the guard has seen in the tree. So the deadline holds when
+// node and guard are both killed, or both frozen.
+//
+// A guard has one tree at a time, and releases only that tree's tenure. A node
+// that runs several commands at once has a Job, and so a guard, for each.
 package guard
 
 import (

@@ -6,7 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/hustings/hustings/internal/cluster/clock"
@@ -21,13 +24,15 @@ const (
 )
 
 // Job is the node's side of a guarded command. It makes this process adopt
-// orphans, so a process can have only one. It is not safe for concurrent use.
+// orphans, and pass USR1, USR2 and WINCH to the command while that runs. It is
+// not safe for concurrent use.
 type Job struct {
-	config Config
-	path   string
-	alarm  *alarm
-	reaper *reaper
-	guard  *guardProcess
+	config  Config
+	path    string
+	alarm   *alarm
+	reaper  *reaper
+	guard   *guardProcess
+	signals chan os.Signal
 }
 
 // New finds the command and starts its guard, ahead of any election.
@@ -39,7 +44,7 @@ func New(config Config) (*Job, error) {
 	if err := adoptOrphans(); err != nil {
 		return nil, err
 	}
-	j := &Job{config: config, path: path}
+	j := &Job{config: config, path: path, signals: make(chan os.Signal, 8)}
 	if j.alarm, err = newAlarm(); err != nil {
 		return nil, err
 	}
@@ -48,11 +53,13 @@ func New(config Config) (*Job, error) {
 		return nil, err
 	}
 	j.reaper = startReaper()
+	signal.Notify(j.signals, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGWINCH)
 	return j, nil
 }
 
 // Close ends the guard. Run must have returned.
 func (j *Job) Close() {
+	signal.Stop(j.signals)
 	j.guard.end()
 	j.reaper.stop()
 	j.alarm.close()
@@ -67,6 +74,9 @@ func (j *Job) Run(ctx context.Context, tenure Tenure) error {
 	}
 	if ctx.Err() != nil {
 		return nil
+	}
+	for len(j.signals) > 0 {
+		<-j.signals // it came while there was no command, and might kill a new one
 	}
 	term, deadline := tenure.Term, tenure.Term.Deadline()
 	j.guard.send(order{Deadline: deadline, Start: &launch{j.path, j.config.Command, tenure.Env, term.Grace(), tenure.Ticket}})
@@ -124,6 +134,10 @@ func (j *Job) follow(ctx context.Context, tenure Tenure, deadline time.Duration)
 		select {
 		case <-term.Extended():
 			j.guard.send(order{Deadline: term.Deadline()})
+		case received := <-j.signals:
+			if number, ok := received.(syscall.Signal); ok {
+				j.guard.offer(order{Deadline: term.Deadline(), Signal: number})
+			}
 		case <-stop:
 			stop = nil
 			j.guard.send(j.stopOrder(term))

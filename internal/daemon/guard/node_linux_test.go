@@ -107,3 +107,14 @@ func TestAPanicInTheNodeEndsTheTreeBeforeItUnwinds(t *testing.T) {
 		t.Error("there was no panic")
 	}
 }
+
+func TestTheDeathOfOneJobsGuardSparesAnotherJob(t *testing.T) {
+	first, second := drain(t), drain(t)
+	first.guard.kill()
+	first.end(t)
+	if err := unix.Kill(second.command, 0); err != nil {
+		t.Errorf("the other command: %v", err)
+	}
+	second.term.End()
+	second.end(t)
+}

@@ -8,12 +8,39 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 const startTimeout = 30 * time.Second
+
+// guards are this process's, so that one job does not take another's for an orphan.
+var guards = roster{processes: map[int]*os.Process{}}
+
+type roster struct {
+	mutex     sync.Mutex
+	processes map[int]*os.Process
+}
+
+func (r *roster) start(cmd *exec.Cmd) error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	err := cmd.Start()
+	if err == nil {
+		r.processes[cmd.Process.Pid] = cmd.Process
+	}
+	return err
+}
+
+func (r *roster) forget(process *os.Process) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.processes[process.Pid] == process { // its id may have been used again
+		delete(r.processes, process.Pid)
+	}
+}
 
 // guardProcess is the node's hold on its guard.
 type guardProcess struct {
@@ -62,7 +89,7 @@ func spawn(env []string) (*guardProcess, error) {
 		// it be stopped all the same, the node's death wakes it.
 		SysProcAttr: ownSession(unix.SIGCONT),
 	}
-	if err := cmd.Start(); err != nil {
+	if err := guards.start(cmd); err != nil {
 		return nil, errors.Join(err, orders.Close(), reports.Close())
 	}
 
@@ -75,6 +102,7 @@ func spawn(env []string) (*guardProcess, error) {
 		reports.Close()
 		g.kill()
 		_ = cmd.Wait()
+		guards.forget(cmd.Process)
 		close(g.gone)
 		close(g.reports)
 	}()
@@ -100,6 +128,14 @@ func (g *guardProcess) send(next order) {
 	case g.orders <- next:
 	default:
 		g.kill()
+	}
+}
+
+// offer drops an order if the guard is behind, so that a storm of signals cannot
+// fill the queue.
+func (g *guardProcess) offer(next order) {
+	if len(g.orders) < cap(g.orders)/4 {
+		g.send(next)
 	}
 }
 

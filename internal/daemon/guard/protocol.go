@@ -4,13 +4,14 @@ package guard
 
 import (
 	"encoding/gob"
+	"syscall"
 	"time"
 )
 
 // Node and guard talk over two pipes, in gob, which unlike JSON and CBOR leaves
 // alone an argument that is not UTF-8. Times are readings of clock.System.
 const (
-	version = 1
+	version = 2
 
 	ordersDescriptor  = 3
 	reportsDescriptor = 4
@@ -21,7 +22,8 @@ type order struct {
 	Deadline time.Duration
 	Start    *launch
 	Stop     bool
-	KillAt   time.Duration // with Stop; the deadline may bring it forward
+	KillAt   time.Duration  // with Stop; the deadline may bring it forward
+	Signal   syscall.Signal // to pass to the command
 }
 
 // launch is a command to run for one tenure.

@@ -21,10 +21,15 @@ const (
 // reaper looks after the orphans that the node adopts: the tree of a guard that
 // has died, what hooks leave behind and, for PID 1, everyone else's. It leaves
 // alone the children that the node started itself, whatever code did that.
-type reaper struct {
-	stop func()
-	// Held while reaping, so that a search sees every child that there was.
-	mutex sync.Mutex
+type reaper struct{ stop func() }
+
+// reaping is held by any job that reaps, so that a search sees every child that there was.
+var reaping sync.Mutex
+
+func isGuard(pid int) bool {
+	guards.mutex.Lock()
+	defer guards.mutex.Unlock()
+	return guards.processes[pid] != nil
 }
 
 func startReaper() *reaper {
@@ -55,8 +60,8 @@ func (r *reaper) run(ctx context.Context) {
 
 // sweep takes and returns how many sweeps in a row have found each child dead.
 func (r *reaper) sweep(before map[int]int) map[int]int {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
+	reaping.Lock()
+	defer reaping.Unlock()
 	dead := map[int]int{}
 	for _, child := range childLister()(os.Getpid()) {
 		var death unix.Siginfo
@@ -72,14 +77,15 @@ func (r *reaper) sweep(before map[int]int) map[int]int {
 
 // endOrphans ends the tree of a guard that has been reaped. No process can join
 // another's session, so the tree is outside the node's, and hooks are inside.
+// Another job's tree is below its own guard, or else must end too.
 func (r *reaper) endOrphans(int) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
+	reaping.Lock()
+	defer reaping.Unlock()
 	ours, _ := unix.Getsid(0) // cannot fail for oneself
 	orphans := func(children func(int) []int) []int {
 		return slices.DeleteFunc(children(os.Getpid()), func(child int) bool {
 			session, err := unix.Getsid(child)
-			return err != nil || session == ours
+			return err != nil || session == ours || isGuard(child)
 		})
 	}
 	for round := 1; ; round++ {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"iter"
 	"os"
+	"os/exec"
 	"syscall"
 	"time"
 
@@ -15,6 +16,19 @@ import (
 // Here orphans go to init, so the tree is taken to be the command's process group.
 
 func adoptOrphans() error { return nil }
+
+// These kernels cannot be asked to end the tree when the guard dies or freezes.
+type (
+	fuse    struct{}
+	tethers struct{}
+)
+
+func newFuse() (fuse, error)               { return fuse{}, nil }
+func (fuse) light(time.Duration)           {}
+func (fuse) putOut()                       {}
+func newTethers() *tethers                 { return &tethers{} }
+func (*tethers) start(cmd *exec.Cmd) error { return cmd.Start() }
+func (*tethers) cut()                      {}
 
 func nameProcess(string) {}
 

@@ -8,10 +8,10 @@ import (
 )
 
 // The guard needs a thread for each goroutine that is running, and one for each
-// that is in a system call, of which there are at most six.
+// that is in a system call, of which there are at most seven.
 const (
 	mostRunning = 2
-	mostThreads = 10
+	mostThreads = 11
 )
 
 // reserveThreads starts every thread that the guard can need, and Go keeps them.

@@ -40,10 +40,37 @@ type tree struct {
 	warned   bool          // TERM has been sent
 	rounds   int           // of KILL
 	outcome  outcome
+
+	process *os.Process // the command
+	fuse    fuse
+	tethers *tethers
 }
 
-func newTree(deadline, grace time.Duration) *tree {
-	return &tree{deadline: deadline, grace: max(grace, killMargin(grace)), killAt: never}
+func newTree(deadline, grace time.Duration, f fuse) *tree {
+	return &tree{deadline: deadline, grace: max(grace, killMargin(grace)), killAt: never, fuse: f, tethers: newTethers()}
+}
+
+// close is for when the tree is gone.
+func (t *tree) close() {
+	t.standDown()
+	if t.process != nil {
+		_ = t.process.Release() // reapTree has waited for it, with the rest
+	}
+}
+
+// lightFuse has the kernel end the tree if the guard has not sent KILL in time.
+// It returns when to call it again, which is well before the fuse would blow.
+func (t *tree) lightFuse(now time.Duration) time.Duration {
+	at := t.deadline - killMargin(t.grace)/2
+	t.fuse.light(at)
+	return now + (at-now)/4
+}
+
+// standDown has the kernel kill all that it would on the guard's death. The fuse
+// can then add nothing, and the guard must live to hunt the rest and to release.
+func (t *tree) standDown() {
+	t.tethers.cut()
+	t.fuse.putOut()
 }
 
 // start reports whether the command is running. If not, the outcome says why.
@@ -52,18 +79,19 @@ func (t *tree) start(command *launch) bool {
 		Path: command.Path, Args: command.Args, Env: append(os.Environ(), command.Env...),
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, SysProcAttr: ownSession(unix.SIGKILL),
 	}
-	if t.lapsed(clock.System()) {
+	now := clock.System()
+	if t.lapsed(now) {
 		return false
 	}
-	if err := cmd.Start(); err != nil {
+	t.lightFuse(now)
+	if err := t.tethers.start(cmd); err != nil {
 		t.outcome.Exit = &Exit{codeCannotRun, "could not be started: " + err.Error()}
 		if errors.Is(err, fs.ErrNotExist) {
 			t.outcome.Exit.Code = codeNotFound
 		}
 		return false
 	}
-	t.command = cmd.Process.Pid
-	_ = cmd.Process.Release() // reapTree waits for it, with the rest
+	t.process, t.command = cmd.Process, cmd.Process.Pid
 	return true
 }
 
@@ -84,6 +112,9 @@ func (t *tree) obey(next order) {
 	if next.Stop {
 		t.stop(next.KillAt)
 	}
+	if next.Signal != 0 {
+		_ = t.process.Signal(next.Signal) // it may have gone
+	}
 }
 
 // commandExited gives what the command has left behind one grace to follow it.
@@ -101,19 +132,21 @@ func (t *tree) enforce() time.Duration {
 	if t.lapsed(now) {
 		t.stop(t.deadline - killMargin(t.grace))
 	}
-	switch {
-	case now >= t.killAt:
+	if now >= t.killAt {
 		t.rounds++
+		t.standDown()
 		killTree(os.Getpid(), t.command)
 		return clock.System() + pauseAfter(t.rounds)
-	case t.stopping() && !t.warned:
+	}
+	again := min(t.killAt, t.lightFuse(now))
+	if t.stopping() && !t.warned {
 		t.warned = true
 		t.warn(now + min(t.killAt-now, t.grace)/2)
 	}
 	if t.outcome.Lapsed {
-		return t.killAt
+		return again
 	}
-	return min(t.killAt, t.deadline-t.grace)
+	return min(again, t.deadline-t.grace)
 }
 
 // warn sends TERM, once to each process. It finds them all first, because a

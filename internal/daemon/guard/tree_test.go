@@ -11,7 +11,7 @@ import (
 
 func TestACommandIsNotStartedWithinTheGrace(t *testing.T) {
 	for _, left := range []time.Duration{-time.Hour, 0, 59 * time.Second} {
-		tree := newTree(clock.System()+left, time.Minute)
+		tree := newTree(clock.System()+left, time.Minute, fuse{})
 		if tree.start(&launch{Path: "/bin/sh", Args: []string{"sh", "-c", ":"}}) || tree.outcome != (outcome{Lapsed: true}) {
 			t.Errorf("with %v left: %+v", left, tree)
 		}
@@ -19,7 +19,7 @@ func TestACommandIsNotStartedWithinTheGrace(t *testing.T) {
 }
 
 func TestALateRenewalDoesNotReviveATree(t *testing.T) {
-	tree := newTree(10*time.Second, time.Second)
+	tree := newTree(10*time.Second, time.Second, fuse{})
 	tree.obey(order{Deadline: 20 * time.Second})
 	if tree.lapsed(18*time.Second) || !tree.lapsed(19*time.Second) {
 		t.Fatalf("a renewal in time was not taken: %+v", tree)

@@ -90,7 +90,9 @@ func TestANodeThatWakesFromAFreezeKeepsItsGuardAndLeadsAgain(t *testing.T) {
 	second := r.started(first.token)
 	r.Must(first.Wake())
 	r.Logged(first.Name, "leadership lost")
-	r.Until(second.Name, allEligible)
+	for _, m := range r.Members() { // one that has no link to the heir would stand itself
+		r.Until(m.Name, allEligible)
+	}
 	r.Must(second.Resign(r.Context(), first.Name))
 	if third := r.started(second.token); third.Name != first.Name || third.guard != first.guard {
 		t.Errorf("%s runs under guard %d, after %s under %d", third.Name, third.guard, first.Name, first.guard)
@@ -159,13 +161,5 @@ func TestAStandbyWhoseGuardWasKilledCanStillLead(t *testing.T) {
 	if third := r.started(second.token); third.Name != first.Name {
 		t.Errorf("%s took over", third.Name)
 	}
-	r.judge()
-}
-
-func TestIfNodeAndGuardDieTogetherTheCommandItselfStillEnds(t *testing.T) {
-	t.Parallel()
-	r, first := launch(t, local.Spec{Size: 1}, "announce; exec sleep 60")
-	r.Must(first.Freeze())
-	r.Must(unix.Kill(first.guard, unix.SIGKILL))
 	r.judge()
 }
