@@ -12,6 +12,7 @@ import (
 	"github.com/hustings/hustings/internal/lab/checker"
 	"github.com/hustings/hustings/internal/lab/checker/explore"
 	"github.com/hustings/hustings/internal/lab/instance"
+	"github.com/hustings/hustings/internal/lab/resolve"
 	"github.com/hustings/hustings/internal/lab/trace"
 	"github.com/hustings/hustings/internal/lab/ui"
 )
@@ -23,9 +24,6 @@ type checkCommand struct {
 	trace   string
 	html    htmlFlag
 }
-
-// checkNodes is the size of the default topology, at which every algorithm is quick to check.
-const checkNodes = 3
 
 // Check returns the command that explores every schedule of an election.
 func Check() *cobra.Command {
@@ -49,7 +47,7 @@ or unknown (3) if a limit cut the search off. Bad input is 2.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: c.run,
 	}
-	c.setup = addSetupFlags(cmd, checkNodes)
+	c.setup = addSetupFlags(cmd, resolve.CheckNodes)
 	flags, o := cmd.Flags(), &c.options
 	flags.SortFlags = false
 	flags.BoolVar(&o.AllIDs, "all-ids", false, "try every arrangement of the ids")

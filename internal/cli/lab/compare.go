@@ -79,7 +79,7 @@ func (c *compareCommand) run(cmd *cobra.Command, args []string) error {
 	} else {
 		err = table.WriteText(cmd.OutOrStdout())
 	}
-	charts := func(w io.Writer) error { return ui.WriteComparison(w, table) }
+	charts := func(w io.Writer) error { return ui.WriteComparison(w, c.sweep, table) }
 	return cmp.Or(err, c.writeCSV(table), c.html.write(c.topology, charts), tableVerdict(table))
 }
 

@@ -42,6 +42,8 @@ type Row struct {
 	Time       Spread   `json:"time"`
 	TimeBound  *int64   `json:"time_bound"`
 
+	About resolve.Algorithm `json:"-"` // as configured for this network, with the bounds' formulas
+
 	LargestMessage int `json:"largest_message"` // in words
 	LargestState   int `json:"largest_state"`
 
@@ -141,7 +143,7 @@ func (c cell) run(ctx context.Context, seed uint64) (result sample, err error) {
 
 func (c cell) row(samples []sample) Row {
 	row := Row{
-		Algorithm: c.name, Topology: c.graph.Name(), Nodes: c.graph.Nodes(), IDs: c.spec.IDs, Runs: len(samples),
+		Algorithm: c.name, Topology: c.graph.Name(), Nodes: c.graph.Nodes(), IDs: c.spec.IDs, Runs: len(samples), About: c.about,
 		Messages: spread(samples, func(s sample) float64 { return s.messages }),
 		Time:     spread(samples, func(s sample) float64 { return s.time }),
 	}

@@ -56,6 +56,7 @@ type cell struct {
 	spec  instance.Spec
 	graph *topology.Graph
 	seeds int
+	about resolve.Algorithm
 }
 
 // Runs returns how many elections the plan holds.
@@ -163,11 +164,12 @@ func (p *planner) cells(name string) ([]cell, error) {
 			return nil, err
 		}
 		spec.Topology, spec.IDs = graph.Name(), "ascending"
-		if _, _, err := prepare(spec, graph); err != nil {
+		s, _, err := prepare(spec, graph)
+		if err != nil {
 			return nil, err
 		}
 		for _, spec.IDs = range p.Orders {
-			c := cell{name: name, spec: spec, graph: graph, seeds: 1}
+			c := cell{name: name, spec: spec, graph: graph, seeds: 1, about: resolve.Of(s.Algorithm)}
 			if spec.IDs == "random" || strings.EqualFold(spec.Schedule, string(instance.Random)) {
 				c.seeds = p.Seeds
 			}

@@ -16,6 +16,9 @@ import (
 // DefaultNodes is the size of the network of a command that is given none.
 const DefaultNodes = 8
 
+// CheckNodes takes its place in a check: at this size every algorithm is quick to check.
+const CheckNodes = 3
+
 // Family returns the generator that shows an algorithm's kind of network best.
 func Family(network election.Network) string {
 	switch network {

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/hustings/hustings/algorithm"
@@ -18,6 +19,7 @@ type catalogue struct {
 	FirstComparison string    `json:"first_comparison"`
 	Legend          string    `json:"legend"`
 	MaxUpload       int       `json:"max_upload"`
+	CheckLimits     string    `json:"check_limits"`
 }
 
 type entry struct {
@@ -74,11 +76,12 @@ var examples = []example{
 // Where the other two views open.
 const (
 	firstRun        = "view=watch&algorithm=ghs&topology=grid:3x4&ids=random&schedule=random&seed=1"
-	firstComparison = "view=compare&algorithms=lcr,lelann,peterson,hs&sizes=4,8,16,32,64,128,256&ids=random&seeds=10"
+	firstComparison = "view=compare&algorithms=lcr,lelann,peterson,hs&sizes=4,8,16,32,64,128,256"
 )
 
 func newCatalogue() (*catalogue, error) {
 	c := &catalogue{Examples: examples, FirstRun: firstRun, FirstComparison: firstComparison, Legend: resolve.Legend, MaxUpload: maxUpload}
+	c.CheckLimits = fmt.Sprintf("%.0f seconds and %d MiB", checkTime.Seconds(), checkMemory>>20)
 	for _, a := range algorithm.All() {
 		about := resolve.Of(a)
 		c.Algorithms = append(c.Algorithms, entry{

@@ -13,10 +13,10 @@ import (
 // opening is what the page starts with: the catalogue if it has a server, and
 // otherwise the one thing that it shows.
 type opening struct {
-	Catalogue *catalogue     `json:"catalogue,omitempty"`
-	Run       *scene.Scene   `json:"run,omitempty"`
-	Compare   *compare.Table `json:"compare,omitempty"`
-	Check     *checked       `json:"check,omitempty"`
+	Catalogue *catalogue   `json:"catalogue,omitempty"`
+	Run       *scene.Scene `json:"run,omitempty"`
+	Compare   *compared    `json:"compare,omitempty"`
+	Check     *checked     `json:"check,omitempty"`
 }
 
 // checked is a verdict, and its counterexample if it has one.
@@ -46,8 +46,8 @@ func WriteRun(w io.Writer, run *scene.Scene) error {
 }
 
 // WriteComparison writes a page that charts a comparison, and needs no server.
-func WriteComparison(w io.Writer, table compare.Table) error {
-	return labPage("Election algorithms compared", opening{Compare: &table}).Write(w)
+func WriteComparison(w io.Writer, s compare.Sweep, table compare.Table) error {
+	return labPage("Election algorithms compared", opening{Compare: newCompared(s, table)}).Write(w)
 }
 
 // WriteCheck writes a page that gives a verdict and plays its counterexample, and needs no server.

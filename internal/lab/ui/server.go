@@ -38,7 +38,7 @@ func New() (http.Handler, error) {
 	routes.Handle("GET /{$}", labPage("Hustings lab", opening{Catalogue: offered}))
 	routes.Handle("POST /api/network", endpoint(turns, describeUpload))
 	routes.Handle("POST /api/run", endpoint(turns, run))
-	routes.Handle("POST /api/compare", endpoint(turns, sweep))
+	routes.Handle("POST /api/compare", endpoint(turns, chart))
 	routes.Handle("POST /api/check", endpoint(turns, check))
 	return routes, nil
 }

@@ -60,7 +60,10 @@ func run(ctx context.Context, r request) (*scene.Scene, error) {
 	return builder.Scene(report), nil
 }
 
-func check(ctx context.Context, r request) (*checked, error) {
+func check(ctx context.Context, r request) (_ *checked, err error) {
+	if r.Setup.Topology, err = resolve.DefaultTopology(r.Setup.Spec, resolve.CheckNodes); err != nil {
+		return nil, err
+	}
 	spec, s, err := r.resolve(ctx)
 	if err != nil {
 		return nil, err

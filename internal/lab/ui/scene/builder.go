@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hustings/hustings/algorithm"
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/lab/instance"
 	"github.com/hustings/hustings/internal/lab/trace"
+	"github.com/hustings/hustings/internal/lab/ui/listing"
 )
 
 // mostSendsTold keeps a step's narration to one line. A broadcast counts as one.
@@ -38,6 +40,10 @@ func (b *Builder) Begin(header *trace.Header) error {
 	if Fits(len(header.Nodes), len(header.Edges)) {
 		b.header, b.roles = header, make([]string, len(header.Nodes))
 		b.scene.place(header)
+		// A trace may come from another program, whose algorithm only has the same name.
+		if ours, err := algorithm.Lookup(header.Algorithm.Name); err == nil && ours.Idea == header.Algorithm.Idea {
+			b.scene.Code = listing.Of(ours.Name)
+		}
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hustings/hustings/internal/lab/instance"
 	"github.com/hustings/hustings/internal/lab/trace"
 	"github.com/hustings/hustings/internal/lab/ui/layout"
+	"github.com/hustings/hustings/internal/lab/ui/listing"
 )
 
 // The limits of what is drawn. A larger network gives only its result, and a
@@ -28,16 +29,17 @@ func Fits(nodes, edges int) bool { return nodes <= MaxNodes && edges <= MaxEdges
 
 // Scene is one run, ready to draw.
 type Scene struct {
-	Source    string          `json:"source"`
-	Algorithm trace.Algorithm `json:"algorithm"`
-	Unit      int64           `json:"unit"` // ticks in a unit of time; 0 if they only give an order
-	Directed  bool            `json:"directed"`
-	Shape     layout.Shape    `json:"shape"`
-	Spacing   float64         `json:"spacing"`
-	Nodes     []Node          `json:"nodes"` // none, if the network is too large
-	Edges     []Edge          `json:"edges"`
-	Steps     []Step          `json:"steps"`
-	Flights   []Flight        `json:"flights"`
+	Source    string           `json:"source"`
+	Algorithm trace.Algorithm  `json:"algorithm"`
+	Unit      int64            `json:"unit"` // ticks in a unit of time; 0 if they only give an order
+	Directed  bool             `json:"directed"`
+	Shape     layout.Shape     `json:"shape"`
+	Spacing   float64          `json:"spacing"`
+	Nodes     []Node           `json:"nodes"` // none, if the network is too large
+	Edges     []Edge           `json:"edges"`
+	Steps     []Step           `json:"steps"`
+	Flights   []Flight         `json:"flights"`
+	Code      *listing.Listing `json:"code,omitempty"` // unless the algorithm is somebody else's
 
 	Result  instance.Report `json:"result"`
 	Leaders []string        `json:"leaders"`
