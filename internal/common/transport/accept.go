@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// lobbySize is how many accepted connections may be at each stage.
+	// lobbySize is how many accepted connections may be at each stage, in a mesh without guests.
 	lobbySize = 128
 	// maxUnauthenticated is how many bytes are read before TLS has vouched for them.
 	maxUnauthenticated = 64 << 10
@@ -23,6 +23,7 @@ const (
 // still let in, and the oldest from the busiest host is closed. To turn
 // newcomers away would let idle connections lock members out.
 type lobby struct {
+	size     int
 	mutex    sync.Mutex
 	visitors []*visitor // oldest first
 }
@@ -53,7 +54,7 @@ func (v *visitor) enter(l *lobby) {
 	v.lobby = l
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if len(l.visitors) == lobbySize {
+	if len(l.visitors) == l.size {
 		counts, most := map[string]int{}, 0
 		for _, other := range l.visitors {
 			counts[other.host]++
@@ -88,11 +89,7 @@ func (m *Mesh) acceptAll() {
 		}
 		// Most likely the process is out of descriptors, which passes.
 		m.journal.once("", "cannot accept connections", Cause(err))
-		select {
-		case <-m.closing.Done():
-			return
-		case <-time.After(m.quickPace()):
-		}
+		sleep(m.closing, m.quickPace())
 	}
 }
 
@@ -112,7 +109,7 @@ func (m *Mesh) accept(v *visitor) {
 		if p, generation, err = m.welcome(conn, theirs); err == nil {
 			stop()
 			v.leave()
-			m.open(p, conn, theirs, theirs.Name, generation)
+			m.open(p, conn, theirs, rank{generation, theirs.Name})
 			return
 		}
 	}
@@ -153,17 +150,27 @@ func isNetworkError(err error) bool {
 	return ok && operation.Op != "local error" || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// welcome answers a member's hello and waits for its confirmation.
+// welcome answers a member's hello and waits for its confirmation. If it succeeds,
+// the peer is held.
 func (m *Mesh) welcome(conn *tls.Conn, theirs hello) (*peer, uint64, error) {
-	p, refusal := m.admit(conn, theirs)
+	p, refusal := m.admit(conn, theirs, true)
 	if refusal != nil {
 		sendRefusal(conn, refusal)
 		return nil, 0, refusal
 	}
-	if err := writeGreeting(conn, m.own); err != nil {
-		return nil, 0, err
+	m.holdBack(p)
+	own := m.own
+	m.mutex.RLock()
+	own.Generation = p.generation
+	m.mutex.RUnlock()
+	var confirmation hello
+	err := writeGreeting(conn, own)
+	if err == nil {
+		confirmation, err = readGreeting(conn)
 	}
-	confirmation, err := readGreeting(conn)
+	if err != nil {
+		m.release(p)
+	}
 	return p, confirmation.Generation, err
 }
 

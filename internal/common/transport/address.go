@@ -52,6 +52,19 @@ func hostOf(address string) string {
 	return host
 }
 
+// Expand resolves HOST:PORT to an IP:PORT for each of the host's addresses.
+func Expand(ctx context.Context, address string) ([]string, error) {
+	if err := ValidateAddress(address); err != nil {
+		return nil, err
+	}
+	host, port, _ := net.SplitHostPort(address)
+	addresses, err := net.DefaultResolver.LookupHost(ctx, host)
+	for i, ip := range addresses {
+		addresses[i] = net.JoinHostPort(ip, port)
+	}
+	return addresses, err
+}
+
 // dialTCP resolves the name afresh at each call.
 func (c Credentials) dialTCP(ctx context.Context, address string) (net.Conn, error) {
 	dialer := net.Dialer{KeepAlive: -1} // silence finds a dead link far sooner

@@ -29,7 +29,12 @@ type Config struct {
 	// Incarnation tells this process from others that have used its name.
 	Incarnation uint64
 	// Peers maps this member, and those that it links with, to their HOST:PORT.
+	// [Mesh.SetPeers] changes the others.
 	Peers map[string]string
+	// Seeds are addresses at which to link with whoever answers, while there are no
+	// other peers or no link is up. A member with seeds may leave itself out of
+	// Peers. It then joins: it listens on no port.
+	Seeds []string
 	// Awaited names the peers that this member never dials, as they dial it.
 	Awaited []string
 	// MaxGuests is how many members from outside Peers may be linked at once.
@@ -45,18 +50,25 @@ type Config struct {
 	// Listener, if set, overrides Listen. The mesh closes it, even if Start fails.
 	Listener net.Listener
 	// Dial, if set, stands in for TCP, with no restriction to loopback.
-	Dial        func(ctx context.Context, address string) (net.Conn, error)
+	Dial func(ctx context.Context, address string) (net.Conn, error)
+	// Expand, if set, stands in for [Expand].
+	Expand      func(ctx context.Context, address string) ([]string, error)
 	Credentials Credentials
 	// Terms are settings that must be equal at both ends of a link.
 	Terms map[string]string
-	// Silence is how long a link may carry nothing before it is closed and
-	// dialled again. The caller sends to each peer at least every Silence/4.
+	// Silence is how long a link may carry nothing before a replacement is dialled,
+	// and a new process may take the peer's name. Unless replaced, the link is kept
+	// for 8 times as long. The caller sends to each peer at least every Silence/4.
 	Silence time.Duration
 	Logger  *slog.Logger
 
 	// Receive takes a frame, and may keep it. An error drops the link.
 	Receive func(from string, incarnation uint64, frame []byte) error
-	// Changed reports that a link came up or went down, strictly in turn.
+	// Changed reports that a link came up or went down. A link that comes up while
+	// it is up has lost frames, to a new connection or a full queue, and both ends
+	// hear of that. Every frame sent from the start of the call arrives, in order,
+	// until the next call; so may one sent an instant before it. A new incarnation of
+	// the peer comes up only after a down.
 	Changed func(peer string, up bool)
 	// Serve answers a client's request; calls overlap. The context ends when
 	// the client goes away or the mesh closes.
@@ -80,6 +92,12 @@ func (c *Config) Validate() error {
 	if err := writeGreeting(io.Discard, c.hello()); err != nil {
 		return fmt.Errorf("too many voters for the handshake: %w", err)
 	}
+	if c.joins() {
+		if c.Listen != "" || c.Listener != nil {
+			return errors.New("a member that joins listens on no port, so it takes no address to listen on")
+		}
+		return nil
+	}
 	address := c.listenAddress()
 	if c.Listener != nil {
 		if _, ok := c.Listener.Addr().(*net.TCPAddr); !ok {
@@ -98,7 +116,7 @@ func (c *Config) Validate() error {
 
 func (c *Config) validatePeers() error {
 	names := slices.Sorted(maps.Keys(c.Peers))
-	if _, ok := c.Peers[c.Name]; !ok {
+	if c.joins() && len(c.Seeds) == 0 {
 		return fmt.Errorf("this member's name, %q, is not among the peers %q", c.Name, names)
 	}
 	owners := map[string]string{}
@@ -111,13 +129,31 @@ func (c *Config) validatePeers() error {
 			return fmt.Errorf("peers %q and %q have the same address, %s", owner, name, address)
 		}
 		owners[address] = name
-		// A host name may yet resolve to loopback, so it is judged when dialled.
-		_, err := netip.ParseAddr(hostOf(address))
-		if err == nil && c.Credentials.IsZero() && c.Dial == nil && !IsLoopback(address) {
+		if c.isOutOfBounds(address) {
 			return fmt.Errorf("peer %q is at %s: %w", name, address, ErrNotLoopback)
 		}
 	}
+	for _, address := range c.Seeds {
+		if err := ValidateAddress(address); err != nil {
+			return fmt.Errorf("cannot join: %w", err)
+		}
+		if c.isOutOfBounds(address) {
+			return fmt.Errorf("cannot join %s: %w", address, ErrNotLoopback)
+		}
+	}
 	return nil
+}
+
+// isOutOfBounds reports whether an address is sure to need credentials that are
+// missing. A host name may yet resolve to loopback, so it is judged when dialled.
+func (c *Config) isOutOfBounds(address string) bool {
+	_, err := netip.ParseAddr(hostOf(address))
+	return err == nil && c.Credentials.IsZero() && c.Dial == nil && !IsLoopback(address)
+}
+
+func (c *Config) joins() bool {
+	_, listed := c.Peers[c.Name]
+	return !listed
 }
 
 func (c *Config) listenAddress() string {

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -11,39 +12,115 @@ import (
 // maxAttempts is how many dials to one peer may be under way at once.
 const maxAttempts = 4
 
-// quickPace is the time between dials just after a link is lost, while a lease
-// may depend on getting it back.
-func (m *Mesh) quickPace() time.Duration {
-	return min(max(m.config.Silence/16, 5*time.Millisecond), time.Second)
+// A dialler keeps a link to one peer at one address.
+type dialler struct {
+	mesh    *Mesh
+	peer    *peer
+	address string
+	wake    chan struct{}
+
+	next *time.Timer // outlives connect, to pace links that die at once
+	lost time.Time
 }
 
-// slowPace is the time between dials to a peer that has been away for a while.
-// One that restarts does not wait for it, since it dials us.
-func (m *Mesh) slowPace() time.Duration {
-	return min(max(m.config.Silence/2, 5*time.Millisecond), time.Second)
-}
-
-func (m *Mesh) isUp(p *peer) bool {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	return p.link != nil
-}
-
-// keepLinked dials a peer whenever there is no link to it.
-func (m *Mesh) keepLinked(p *peer) {
-	next := time.NewTimer(0) // outlives connect, to pace links that die at once
-	defer next.Stop()
-	var hurryUntil time.Time
-	for m.closing.Err() == nil {
-		m.connect(p, next, hurryUntil)
-		if m.isUp(p) {
+// keepLinked dials whenever the peer has no link, or a silent one.
+func (d *dialler) keepLinked(ctx context.Context) {
+	d.next = time.NewTimer(0)
+	defer d.next.Stop()
+	for ctx.Err() == nil {
+		if l := d.peer.liveLink(); l == nil {
+			d.connect(ctx)
+		} else {
+			d.watch(ctx, l)
 			select {
-			case <-p.lost:
-			case <-m.closing.Done():
+			case <-d.wake: // it told of this loss, and must not put off the first dial
+			default:
 			}
 		}
-		hurryUntil = time.Now().Add(2 * m.config.Silence)
+		d.lost = time.Now()
+		if d.mesh.joins() {
+			d.next.Reset(d.mesh.pause(d.lost))
+		}
 	}
+}
+
+// connect dials until there is a live link, whichever end makes it.
+//
+// No single timeout suits both a busy machine, where a handshake is slow, and a
+// healed partition, where TCP would wait seconds to resend. So attempts overlap:
+// the oldest gets all the time it needs, while fresh ones keep starting. Only
+// the first to succeed is confirmed to the peer.
+func (d *dialler) connect(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	m, finished := d.mesh, make(chan *attempt)
+	var running []*attempt
+	for d.peer.liveLink() == nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.wake:
+			// A link may have come and gone again.
+			d.lost = time.Now()
+			d.next.Reset(m.pause(d.lost))
+		case <-d.next.C:
+			d.next.Reset(m.pause(d.lost))
+			if len(running) > 0 && time.Since(running[len(running)-1].began) < m.patience() {
+				continue
+			}
+			if len(running) == maxAttempts {
+				running[1].cancel()
+				running = slices.Delete(running, 1, 2)
+			}
+			running = append(running, d.start(ctx, finished))
+		case a := <-finished:
+			running = slices.DeleteFunc(running, func(other *attempt) bool { return other == a })
+			if a.err == nil {
+				_, a.err = m.confirm(a.conn, a.theirs)
+			}
+			if a.err == nil {
+				d.next.Reset(m.quickPace())
+			} else if !errors.Is(a.err, context.Canceled) {
+				m.failed(d.peer.name, a.err)
+			}
+		}
+	}
+}
+
+// watch waits while l is the live link. If the peer dialled it, that says nothing
+// of our address for the peer, so watch tries the address until it answers.
+func (d *dialler) watch(ctx context.Context, l *link) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer d.setFault("")
+	finished, probe := make(chan *attempt), time.NewTimer(d.mesh.slowPace())
+	defer probe.Stop()
+	if !l.inbound {
+		probe.Stop()
+	}
+	for d.peer.liveLink() == l {
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.wake:
+		case <-probe.C:
+			d.start(ctx, finished)
+		case a := <-finished:
+			if a.err == nil {
+				hangUp(a.conn)
+				d.setFault("")
+			} else {
+				d.setFault(Cause(a.err))
+				probe.Reset(deadAfter * d.mesh.slowPace())
+			}
+		}
+	}
+}
+
+func (d *dialler) setFault(cause string) {
+	d.mesh.mutex.Lock()
+	defer d.mesh.mutex.Unlock()
+	d.peer.addressFault = cause
 }
 
 // An attempt is one dial, up to the acceptor's hello.
@@ -55,66 +132,12 @@ type attempt struct {
 	err    error
 }
 
-// connect dials until there is a link, whichever end makes it.
-//
-// No single timeout suits both a busy machine, where a handshake is slow, and a
-// healed partition, where TCP would wait seconds to resend. So attempts overlap:
-// the oldest gets all the time it needs, while fresh ones keep starting. Only
-// the first to succeed is confirmed to the peer.
-func (m *Mesh) connect(p *peer, next *time.Timer, hurryUntil time.Time) {
-	ctx, cancel := context.WithCancel(m.closing)
-	defer cancel()
-	finished := make(chan *attempt)
-	var running []*attempt
-	for !m.isUp(p) {
-		select {
-		case <-ctx.Done():
-			return
-		case <-p.lost:
-			// The peer made a link and it has gone again.
-			hurryUntil = time.Now().Add(2 * m.config.Silence)
-			next.Reset(m.quickPace())
-		case <-next.C:
-			if time.Now().Before(hurryUntil) {
-				next.Reset(m.quickPace())
-			} else {
-				next.Reset(m.slowPace())
-			}
-			if m.isUp(p) {
-				next.Reset(0)
-				return
-			}
-			if len(running) > 0 && time.Since(running[0].began) < m.config.Patience {
-				continue
-			}
-			if len(running) == maxAttempts {
-				running[1].cancel()
-				running = slices.Delete(running, 1, 2)
-			}
-			running = append(running, m.startAttempt(ctx, p, finished))
-		case a := <-finished:
-			running = slices.DeleteFunc(running, func(other *attempt) bool { return other == a })
-			if a.err == nil {
-				a.err = m.confirm(p, a)
-			}
-			if a.err == nil {
-				next.Reset(m.quickPace())
-			} else if !errors.Is(a.err, context.Canceled) {
-				m.failed(p.name, a.err)
-			}
-		}
-	}
-}
-
-func (m *Mesh) startAttempt(ctx context.Context, p *peer, finished chan<- *attempt) *attempt {
-	limited, cancel := context.WithTimeout(ctx, m.config.handshakeLimit())
+func (d *dialler) start(ctx context.Context, finished chan<- *attempt) *attempt {
+	own, cancel := context.WithCancel(ctx)
 	a := &attempt{began: time.Now(), cancel: cancel}
-	m.goroutines.Go(func() {
+	d.mesh.goroutines.Go(func() {
 		defer cancel()
-		a.conn, a.theirs, a.err = m.dial(limited, p)
-		if a.err != nil && limited.Err() != nil {
-			a.err = limited.Err()
-		}
+		a.conn, a.theirs, a.err = d.mesh.dial(own, d.peer.name, d.address)
 		select {
 		case finished <- a:
 		case <-ctx.Done():
@@ -126,16 +149,22 @@ func (m *Mesh) startAttempt(ctx context.Context, p *peer, finished chan<- *attem
 	return a
 }
 
-func (m *Mesh) dial(ctx context.Context, p *peer) (*tls.Conn, hello, error) {
-	raw, err := m.config.Dial(ctx, p.address)
-	if err != nil {
+// dial gets as far as the acceptor's hello. An empty name accepts any member.
+func (m *Mesh) dial(ctx context.Context, name, address string) (*tls.Conn, hello, error) {
+	if err := ValidateAddress(address); err != nil {
 		return nil, hello{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, m.config.handshakeLimit())
+	defer cancel()
+	raw, err := m.config.Dial(ctx, address)
+	if err != nil {
+		return nil, hello{}, cmp.Or(ctx.Err(), err)
 	}
 	conn := tls.Client(raw, m.tlsConfig())
 	stop := context.AfterFunc(ctx, func() { hangUp(conn) })
 	own := m.own
-	own.To = p.name
-	theirs, err := m.config.Credentials.introduce(conn, own, p.address)
+	own.To = name
+	theirs, err := m.config.Credentials.introduce(conn, own, address)
 	if !stop() {
 		err = ctx.Err()
 	}
@@ -145,25 +174,27 @@ func (m *Mesh) dial(ctx context.Context, p *peer) (*tls.Conn, hello, error) {
 	return conn, theirs, err
 }
 
-// confirm ends the handshake of a successful attempt, and opens the link.
-func (m *Mesh) confirm(p *peer, a *attempt) error {
-	_ = a.conn.SetDeadline(time.Now().Add(m.config.handshakeLimit())) // if it fails, so does the write
-	if _, refusal := m.admit(a.conn, a.theirs); refusal != nil {
-		sendRefusal(a.conn, refusal)
-		hangUp(a.conn)
-		return refusal
+// confirm ends the handshake of a successful dial, and opens the link if it is still needed.
+func (m *Mesh) confirm(conn *tls.Conn, theirs hello) (*peer, error) {
+	_ = conn.SetDeadline(time.Now().Add(m.config.handshakeLimit())) // if it fails, so does the write
+	p, refusal := m.admit(conn, theirs, false)
+	if refusal != nil {
+		sendRefusal(conn, refusal)
+		hangUp(conn)
+		return nil, refusal
 	}
-	m.mutex.Lock()
-	up, generation := p.link != nil, p.generation+1
-	m.mutex.Unlock()
-	if up {
-		hangUp(a.conn)
-		return nil
+	var err error
+	if p.liveLink() == nil {
+		m.mutex.Lock()
+		p.generation = max(p.generation, theirs.Generation) + 1
+		r := rank{p.generation, m.own.Name}
+		m.mutex.Unlock()
+		if err = writeGreeting(conn, hello{Version: version, Generation: r.generation}); err == nil {
+			m.open(p, conn, theirs, r)
+			return p, nil
+		}
 	}
-	if err := writeGreeting(a.conn, hello{Version: version, Generation: generation}); err != nil {
-		hangUp(a.conn)
-		return err
-	}
-	m.open(p, a.conn, a.theirs, m.own.Name, generation)
-	return nil
+	hangUp(conn)
+	m.release(p)
+	return p, err
 }

@@ -12,7 +12,13 @@ const (
 	// maxGreeting is the largest frame of the handshake.
 	maxGreeting = 16 << 10
 	headerSize  = 4
+	// In place of a length, gapMark says that the sender has dropped frames, and
+	// echoMark that it has read a gapMark.
+	gapMark, echoMark = 1 << 31, 1<<31 + 1
 )
+
+// These are the readings of the marks. Anywhere but on a link, they are lengths like any other.
+var errGap, errEcho = oversized(gapMark, MaxFrame), oversized(echoMark, MaxFrame)
 
 func appendFrame(buffer, frame []byte) []byte {
 	return append(binary.BigEndian.AppendUint32(buffer, uint32(len(frame))), frame...)
@@ -25,7 +31,12 @@ func readFrame(r io.Reader, limit int) ([]byte, error) {
 		return nil, err
 	}
 	size := binary.BigEndian.Uint32(header[:])
-	if int64(size) > int64(limit) {
+	switch {
+	case size == gapMark:
+		return nil, errGap
+	case size == echoMark:
+		return nil, errEcho
+	case int64(size) > int64(limit):
 		return nil, oversized(int64(size), limit)
 	}
 	frame := make([]byte, size)

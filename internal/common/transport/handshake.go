@@ -15,7 +15,7 @@ import (
 const (
 	version = 1
 	// handshakeTimeout is generous, for a busy machine or a long path. Nothing
-	// waits it out: see Mesh.connect and lobby.
+	// waits it out: see dialler.connect and lobby.
 	handshakeTimeout = 5 * time.Second
 )
 
@@ -31,7 +31,7 @@ type hello struct {
 	Terms       map[string]string `cbor:"6,keyasint,omitempty"`
 	Host        string            `cbor:"7,keyasint,omitempty"` // the sender's, as its own list has it
 	To          string            `cbor:"8,keyasint,omitempty"` // whom the dialler expects
-	Generation  uint64            `cbor:"9,keyasint,omitempty"` // see link.outranks
+	Generation  uint64            `cbor:"9,keyasint,omitempty"` // see rank
 	Refusal     *RefusedError     `cbor:"10,keyasint,omitempty"`
 }
 
@@ -90,7 +90,11 @@ func (c Credentials) introduce(conn *tls.Conn, own hello, address string) (hello
 		return hello{}, c.explain(err)
 	}
 	refusal := checkDestination(own, theirs)
-	if refusal == nil {
+	switch {
+	case refusal != nil:
+	case theirs.Name == "":
+		refusal = refuse(Malformed, "malformed handshake: the acceptor gave no name")
+	case own.To != "": // otherwise any member will do, whatever its name
 		refusal = c.vouchFor(conn, theirs.Name, hostOf(address))
 	}
 	if refusal != nil {
@@ -132,7 +136,7 @@ func checkAgreement(a, b hello) *RefusedError {
 		return refuse(OtherTerms, "%s", strings.Join(differences, "; "))
 	}
 	onlyA, onlyB := without(a.Voters, b.Voters), without(b.Voters, a.Voters)
-	if len(onlyA)+len(onlyB) <= 1 {
+	if len(onlyA)+len(onlyB) <= 1 || a.Voters == nil || b.Voters == nil {
 		return nil
 	}
 	if len(onlyA) > 0 {

@@ -175,12 +175,12 @@ func TestAFloodDoesNotLockMembersOut(t *testing.T) {
 		_, _ = fmt.Fprintf(conn, "GET /%d HTTP/1.1\r\n\r\n", i)
 		_, _ = io.Copy(io.Discard, conn)
 	}
-	for range lobbySize + excess { // these stop half way through TLS
+	for range a.silent.size + excess { // these stop half way through TLS
 		config, _ := Credentials{}.tlsConfig()
 		_ = tls.Client(deaf{connect()}, config).Handshake()
 	}
 	eventually(t, "the oldest are pushed out", func() bool { return a.Refusals()[Abandoned] >= excess })
-	for range lobbySize + excess {
+	for range a.silent.size + excess {
 		connect()
 	}
 	converse(t, a, start(t, c[1]))

@@ -50,6 +50,8 @@ func (m *member) history() (frames, changes []string) {
 	return slices.Clone(m.frames), slices.Clone(m.changes)
 }
 
+func countDowns(changes []string) int { return strings.Count(strings.Join(changes, ","), " false") }
+
 func (m *member) link(name string) Link {
 	for _, l := range m.Links() {
 		if l.Name == name {
@@ -73,7 +75,11 @@ func start(t *testing.T, config Config) *member {
 			return nil
 		}
 	}
+	changed := config.Changed
 	config.Changed = func(peer string, up bool) {
+		if changed != nil {
+			changed(peer, up)
+		}
 		m.mutex.Lock()
 		defer m.mutex.Unlock()
 		m.changes = append(m.changes, fmt.Sprint(peer, " ", up))

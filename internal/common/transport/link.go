@@ -3,58 +3,70 @@ package transport
 import (
 	"context"
 	"crypto/tls"
-	"net"
-	"sync"
+	"errors"
+	"os"
+	"sync/atomic"
 	"time"
 )
 
-// The most that may wait for one peer, besides a batch that is being written.
-const (
-	maxQueuedFrames = 256
-	maxQueuedBytes  = 2 * MaxFrame
-)
-
-// A link is a connection between two members that have accepted each other.
+// A link is a connection between two members that have accepted each other. It
+// costs two goroutines, and a frame that crosses it sets no timer.
 type link struct {
-	peer        *peer
-	conn        *tls.Conn
-	incarnation uint64
-	generation  uint64
-	dialler     string
-	since       time.Time
-	queue       queue
+	rank
+	peer    *peer
+	conn    *tls.Conn
+	theirs  hello
+	inbound bool
+	since   time.Time
+	queue   queue
+
+	silent, ended atomic.Bool
+	// unechoed counts our gaps that the peer has yet to read. Until it has, its frames
+	// are dropped, so that a gap starts both directions afresh, as a new connection does.
+	unechoed atomic.Int32
 }
 
-// outranks picks one of two connections between the same processes, alike at
-// both ends. A dialler numbers its connection above all that it has known, so
-// a new one replaces one whose death the acceptor has yet to notice. Equal
-// numbers mean that both dialled at once.
-func (l *link) outranks(other *link) bool {
-	if l.generation != other.generation {
-		return l.generation > other.generation
+// A rank orders the connections between two processes, alike at both ends. A
+// dialler numbers its connection above all that either end has known, so a new
+// one replaces one whose death the acceptor has yet to notice. Equal numbers mean
+// that both dialled at once.
+type rank struct {
+	generation uint64
+	dialler    string
+}
+
+func (r rank) above(other rank) bool {
+	if r.generation != other.generation {
+		return r.generation > other.generation
 	}
-	return l.dialler < other.dialler
+	return r.dialler < other.dialler
 }
 
-// open starts to use a connection whose handshake is complete.
-func (m *Mesh) open(p *peer, conn *tls.Conn, theirs hello, dialler string, generation uint64) {
+// open starts to use a connection whose handshake is complete. It takes over the
+// caller's hold on the peer.
+func (m *Mesh) open(p *peer, conn *tls.Conn, theirs hello, r rank) {
 	l := &link{
-		peer: p, conn: conn, incarnation: theirs.Incarnation, generation: generation, dialler: dialler,
+		rank: r, peer: p, conn: conn, theirs: theirs, inbound: r.dialler != m.own.Name,
 		since: time.Now(), queue: queue{ready: make(chan struct{}, 1)},
 	}
-	if conn.SetDeadline(time.Time{}) != nil || !m.install(l, theirs.Voters) {
+	_ = conn.SetWriteDeadline(time.Time{}) // if either fails, so does the first read
+	_ = conn.SetReadDeadline(l.since.Add(m.silence()))
+	if !m.install(l) {
 		hangUp(conn)
+		m.release(p)
 		return
 	}
-	ctx, stop := context.WithCancel(m.closed)
+	m.goroutines.Go(func() { m.write(l) })
 	m.goroutines.Go(func() {
-		<-ctx.Done()
-		hangUp(conn)
-	})
-	m.goroutines.Go(func() { m.write(ctx, l) })
-	m.goroutines.Go(func() {
-		defer stop()
+		defer context.AfterFunc(m.closing, func() { signal(l.queue.ready) })()
+		defer context.AfterFunc(m.closed, func() { hangUp(conn) })()
 		m.uninstall(l, m.read(l))
+		l.ended.Store(true)
+		signal(l.queue.ready)
+		hangUp(conn)
+		// A guest is remembered for just long enough to slow it if it comes straight back.
+		sleep(m.closing, time.Until(l.since.Add(guestLinkCost)))
+		m.release(p)
 	})
 }
 
@@ -62,77 +74,89 @@ func (m *Mesh) open(p *peer, conn *tls.Conn, theirs hello, dialler string, gener
 func hangUp(conn *tls.Conn) { _ = conn.NetConn().Close() }
 
 func (m *Mesh) read(l *link) error {
-	source := impatientReader{l.conn, m.config.Silence}
+	source := &watchfulReader{m, l}
+	var allowance throttle
 	for {
 		frame, err := readFrame(source, MaxFrame)
+		cost := guestFrameCost + time.Duration(len(frame))*guestByteCost
+		switch {
+		case errors.Is(err, errGap):
+			cost, err = guestLinkCost, nil
+			m.reportGap(l, echoMark)
+		case errors.Is(err, errEcho) && l.unechoed.Add(-1) >= 0:
+			err = nil
+		case err == nil:
+			err = m.deliver(l, frame)
+		}
 		if err != nil {
 			return err
 		}
-		if err := m.deliver(l, frame); err != nil {
-			return err
+		// Not to read is to push back: TCP slows the guest, and no frame is lost.
+		if l.inbound && !l.peer.listed.Load() {
+			sleep(m.closing, allowance.spend(time.Now(), cost))
 		}
 	}
 }
 
 // write leaves it to the reader to notice and report a broken connection.
-func (m *Mesh) write(ctx context.Context, l *link) {
-	for last := false; !last; {
-		select {
-		case <-ctx.Done():
+func (m *Mesh) write(l *link) {
+	var lastGap time.Time
+	for range l.queue.ready {
+		if l.ended.Load() {
 			return
-		case <-l.queue.ready:
-		case <-m.closing.Done():
-			last = true
 		}
-		if batch := l.queue.take(); len(batch) > 0 {
+		last := m.closing.Err() != nil
+		batch, gap := l.queue.take()
+		if len(batch) > 0 {
 			if _, err := l.conn.Write(batch); err != nil {
 				return
 			}
 		}
+		l.queue.written(batch)
+		if last {
+			// The peer closes once it has read this far. If we closed first, with input
+			// unread, the kernel would reset the connection and discard our last frames.
+			_ = l.conn.CloseWrite()
+			return
+		}
+		if gap {
+			// The pause keeps a caller that answers each gap with another from spinning.
+			sleep(m.closing, time.Until(lastGap.Add(m.quickPace())))
+			lastGap = time.Now()
+			m.reportGap(l, gapMark)
+		}
 	}
-	// The peer closes once it has read this far. If we closed first, with input
-	// unread, the kernel would reset the connection and discard our last frames.
-	_ = l.conn.CloseWrite()
 }
 
-// An impatientReader fails if no byte arrives in time. A long frame on a slow
-// path is not silence.
-type impatientReader struct {
-	conn  net.Conn
-	limit time.Duration
+// A watchfulReader notes when a link falls silent and when it speaks again, and
+// fails once it is dead. Only time spent waiting for bytes counts, so neither a
+// long frame on a slow path nor a slow caller is silence. The connection's
+// deadline is an alarm, which is moved only when it rings.
+type watchfulReader struct {
+	mesh *Mesh
+	link *link
 }
 
-func (r impatientReader) Read(buffer []byte) (int, error) {
-	if err := r.conn.SetReadDeadline(time.Now().Add(r.limit)); err != nil {
-		return 0, err
+func (r *watchfulReader) Read(buffer []byte) (int, error) {
+	m, l, began := r.mesh, r.link, time.Now()
+	for {
+		n, err := l.conn.Read(buffer)
+		limit := m.silence()
+		switch {
+		case n > 0:
+			if l.silent.Load() {
+				_ = l.conn.SetReadDeadline(time.Now().Add(limit))
+				m.setSilent(l, false)
+			}
+			return n, nil // an error comes again with the next read
+		case !errors.Is(err, os.ErrDeadlineExceeded), time.Since(began) >= deadAfter*limit:
+			return 0, err
+		case time.Since(began) >= limit:
+			m.setSilent(l, true)
+			limit *= deadAfter
+		}
+		if err := l.conn.SetReadDeadline(began.Add(limit)); err != nil {
+			return 0, err
+		}
 	}
-	return r.conn.Read(buffer)
-}
-
-// A queue holds frames in the form in which they are written.
-type queue struct {
-	ready chan struct{}
-
-	mutex  sync.Mutex
-	buffer []byte
-	sizes  []int
-}
-
-// push makes room by dropping the oldest frames, as they are the stalest.
-func (q *queue) push(frame []byte) {
-	q.mutex.Lock()
-	defer q.mutex.Unlock()
-	q.buffer, q.sizes = appendFrame(q.buffer, frame), append(q.sizes, headerSize+len(frame))
-	for len(q.sizes) > maxQueuedFrames || len(q.buffer) > maxQueuedBytes {
-		q.buffer, q.sizes = q.buffer[q.sizes[0]:], q.sizes[1:]
-	}
-	signal(q.ready)
-}
-
-func (q *queue) take() []byte {
-	q.mutex.Lock()
-	defer q.mutex.Unlock()
-	batch := q.buffer
-	q.buffer, q.sizes = nil, q.sizes[:0]
-	return batch
 }

@@ -1,9 +1,9 @@
 // Package transport links the members of a cluster by mutually authenticated
 // TLS 1.3, and carries frames between them.
 //
-// Delivery is best effort: a frame arrives whole and at most once, but may be
-// lost, or overtaken around a reconnection. A slow or dead peer holds up neither
-// the sender nor any other peer. docs/formats.md describes the bytes.
+// The frames on a link arrive whole, in order and with none missing, until
+// [Config.Changed] says otherwise. A slow or dead peer holds up neither the sender
+// nor any other peer. docs/formats.md describes the bytes.
 package transport
 
 import (
@@ -16,6 +16,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -26,7 +27,7 @@ const flushTimeout = 250 * time.Millisecond
 type Mesh struct {
 	config   Config
 	own      hello
-	listener net.Listener
+	listener net.Listener // nil in a member that joins
 	journal  journal
 
 	// closing ends when Close is called, and closed when its flush is over.
@@ -37,8 +38,14 @@ type Mesh struct {
 	// Accepted connections that are not links, by how far they have come.
 	silent, handshaking, authenticated lobby
 
-	mutex    sync.Mutex // never held during I/O or a callback
+	silenceLimit atomic.Int64
+
+	// mutex is never held while waiting or during a callback. A frame that is
+	// received does not take it, and one that is sent only reads.
+	mutex    sync.RWMutex
 	peers    map[string]*peer
+	listed   int // how many of the peers are not guests
+	seeds    []*seed
 	refusals map[string]uint64
 }
 
@@ -54,7 +61,7 @@ func Start(config Config) (*Mesh, error) {
 		config: config, own: config.hello(), listener: config.Listener,
 		peers: map[string]*peer{}, refusals: map[string]uint64{},
 	}
-	if m.listener == nil {
+	if m.listener == nil && !config.joins() {
 		var err error
 		listen := net.ListenConfig{KeepAlive: -1}
 		if m.listener, err = listen.Listen(context.Background(), "tcp", config.listenAddress()); err != nil {
@@ -64,86 +71,154 @@ func Start(config Config) (*Mesh, error) {
 	if m.config.Dial == nil {
 		m.config.Dial = config.Credentials.dialTCP
 	}
+	if m.config.Expand == nil {
+		m.config.Expand = Expand
+	}
+	m.silenceLimit.Store(int64(config.Silence))
+	for _, l := range []*lobby{&m.silent, &m.handshaking, &m.authenticated} {
+		l.size = lobbySize + config.MaxGuests/4 // guests may all come back at once
+	}
 	m.journal.logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	m.closing, m.beginClose = context.WithCancel(context.Background())
 	m.closed, m.finishClose = context.WithCancel(context.Background())
 	for _, kind := range kinds {
 		m.refusals[kind] = 0
 	}
-	for name, address := range config.Peers {
-		if name != config.Name {
-			m.peers[name] = newPeer(name, address)
-		}
+	for _, address := range config.Seeds {
+		m.seeds = append(m.seeds, &seed{address: address})
 	}
-	for _, p := range slices.Collect(maps.Values(m.peers)) {
-		if !slices.Contains(config.Awaited, p.name) {
-			m.goroutines.Go(func() { m.keepLinked(p) })
-		}
+	m.SetPeers(config.Peers)
+	for _, s := range m.seeds {
+		m.goroutines.Go(func() { m.seek(s) })
 	}
-	m.goroutines.Go(m.acceptAll)
+	if !m.joins() {
+		m.goroutines.Go(m.acceptAll)
+	}
 	return m, nil
 }
 
-// Addr returns the address that the mesh listens on.
-func (m *Mesh) Addr() net.Addr { return m.listener.Addr() }
+func (m *Mesh) joins() bool { return m.listener == nil }
 
-// Send queues a copy of a frame, and never blocks. The frame is dropped if the
-// link is down; if the queue is full, the oldest frames make room for it.
+// Addr returns the address that the mesh listens on, or nil if it joins.
+func (m *Mesh) Addr() net.Addr {
+	if m.joins() {
+		return nil
+	}
+	return m.listener.Addr()
+}
+
+// SetSilence changes [Config.Silence], for the links that are up too. It ignores
+// a limit that is not positive.
+func (m *Mesh) SetSilence(limit time.Duration) {
+	if limit <= 0 || m.silenceLimit.Swap(int64(limit)) == int64(limit) {
+		return
+	}
+	m.mutex.RLock()
+	defer m.mutex.RUnlock()
+	for _, p := range m.peers {
+		if l := p.link.Load(); l != nil {
+			_ = l.conn.SetReadDeadline(time.Now()) // its reader wakes, and sets the new one
+		}
+	}
+}
+
+func (m *Mesh) linkTo(name string) *link {
+	m.mutex.RLock()
+	defer m.mutex.RUnlock()
+	if p := m.peers[name]; p != nil {
+		return p.link.Load()
+	}
+	return nil
+}
+
+// Send queues a copy of a frame, and never blocks. The frame is lost if there is
+// no link. If it is over [MaxFrame] or the queue is full, it and those after it
+// are lost until the queue has drained, which [Config.Changed] reports at both ends.
 func (m *Mesh) Send(peer string, frame []byte) {
 	if len(frame) > MaxFrame {
 		m.journal.once(peer, "frame not sent", fmt.Sprintf("it is over the limit of %d bytes", MaxFrame))
-		return
 	}
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if p := m.peers[peer]; p != nil && p.link != nil {
-		p.link.queue.push(frame)
+	if l := m.linkTo(peer); l != nil {
+		l.queue.push(frame)
 	}
+}
+
+// Queued returns how many bytes wait to be written to a peer. A caller with much
+// to send keeps that well below [MaxQueued].
+func (m *Mesh) Queued(peer string) int {
+	if l := m.linkTo(peer); l != nil {
+		return l.queue.size()
+	}
+	return 0
 }
 
 // A Link is the state of the connection to one peer.
 type Link struct {
+	// Name is empty for a seed.
 	Name string
-	// Address is empty for a peer that is not in this member's list.
+	// Address is the one that this member has for the peer. A guest has none.
 	Address string
-	Up      bool
+	// Guest says that the peer is linked, but is not among this member's peers.
+	Guest bool
+	// Up says that there is a connection, and that it is not silent.
+	Up bool
 	// Cause says why the link is down. While it is up, Cause is empty unless a
 	// second process is trying to use the peer's name.
 	Cause string
 	// Refused says that Cause is a refusal, which waiting will not mend.
 	Refused bool
-	// Voters is the peer's own list, sorted, as of the last link to it.
+	// AddressFault is set if the peer is up only because it dialled this member.
+	// It says why a dial to Address failed.
+	AddressFault string
+	// Voters is the peer's own list, sorted, while there is a connection.
 	Voters []string
 }
 
-// Links describes every other voter, and each linked peer that is not one, by name.
+// Links describes every peer and linked guest, by name. While no link is up, the
+// seeds come first.
 func (m *Mesh) Links() []Link {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	var links []Link
-	for _, p := range m.peers {
-		if p.address != "" || p.link != nil {
-			cause, refused := p.cause()
-			links = append(links, Link{p.name, p.address, p.link != nil, cause, refused, slices.Clone(p.voters)})
+	m.mutex.RLock()
+	links := make([]Link, 0, len(m.peers))
+	if m.alone() {
+		for _, s := range m.seeds {
+			cause, refused := s.cause(false)
+			links = append(links, Link{Address: s.address, Cause: cause, Refused: refused})
 		}
 	}
-	slices.SortFunc(links, func(a, b Link) int { return cmp.Compare(a.Name, b.Name) })
+	for _, p := range m.peers {
+		link, l := Link{Name: p.name, Address: p.address, Guest: !p.listed.Load()}, p.link.Load()
+		if l != nil {
+			link.Up, link.Voters = !l.silent.Load(), slices.Clone(l.theirs.Voters)
+		}
+		if link.Up {
+			link.AddressFault = p.addressFault
+		}
+		if link.Cause, link.Refused = p.cause(link.Up); l != nil || !link.Guest {
+			links = append(links, link)
+		}
+	}
+	m.mutex.RUnlock()
+	slices.SortStableFunc(links, func(a, b Link) int { return cmp.Compare(a.Name, b.Name) })
 	return links
 }
 
 // Refusals counts the connections that either end refused or dropped, by kind.
 // Every kind is present.
 func (m *Mesh) Refusals() map[string]uint64 {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
+	m.mutex.RLock()
+	defer m.mutex.RUnlock()
 	return maps.Clone(m.refusals)
 }
 
 // Close gives queued frames a moment to leave, closes every connection and
 // waits for callbacks to return. It may be called more than once.
 func (m *Mesh) Close() error {
+	m.mutex.Lock() // so that SetPeers starts no goroutine during the wait
 	m.beginClose()
-	_ = m.listener.Close() // fails only if it is closed already
+	m.mutex.Unlock()
+	if !m.joins() {
+		_ = m.listener.Close() // fails only if it is closed already
+	}
 	defer time.AfterFunc(flushTimeout, m.finishClose).Stop()
 	m.goroutines.Wait()
 	m.finishClose()

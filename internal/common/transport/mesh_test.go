@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ func TestMembersLinkAndExchangeFrames(t *testing.T) {
 				}
 			}
 			for _, m := range members {
-				if _, changes := m.history(); len(changes) != 2 || m.logged("\n") != 2 {
+				if _, changes := m.history(); countDowns(changes) != 0 || m.logged("\n") != 2 {
 					t.Errorf("dialling each other at once gave changes %q and %d log lines", changes, m.logged("\n"))
 				}
 			}
@@ -74,25 +73,10 @@ func TestAPeerThatDoesNotReadHoldsUpNobody(t *testing.T) {
 		a.Send("stuck", make([]byte, MaxFrame))
 	}
 	converse(t, a, b)
-	if queued := len(a.peers["stuck"].link.queue.take()); queued > maxQueuedBytes {
+	if queued := a.Queued("stuck"); queued != MaxQueued {
 		t.Errorf("%d bytes are queued", queued)
 	}
 	_ = a.Close()
-}
-
-func TestAFullQueueKeepsTheNewest(t *testing.T) {
-	var q queue
-	var want []byte
-	for i := range maxQueuedFrames + 10 {
-		frame := fmt.Append(nil, i)
-		q.push(frame)
-		if i >= 10 {
-			want = appendFrame(want, frame)
-		}
-	}
-	if got := q.take(); !bytes.Equal(got, want) {
-		t.Errorf("queue = %q", got)
-	}
 }
 
 func TestCall(t *testing.T) {
@@ -145,19 +129,22 @@ func TestAPortInUseIsAnError(t *testing.T) {
 
 func TestValidate(t *testing.T) {
 	for want, change := range map[string]func(*Config){
-		"cluster: the name is empty": func(c *Config) { c.Cluster = "" },
-		"may not contain ' '":        func(c *Config) { c.Name = "a b" },
-		"longer than 253":            func(c *Config) { c.Name = strings.Repeat("a", 254) },
-		"not among the peers":        func(c *Config) { c.Name = "z" },
-		"is not HOST:PORT":           func(c *Config) { c.Peers["b"] = "fd00::1:7400" },
-		"needs a port":               func(c *Config) { c.Peers["b"] = "b:74000" },
-		"neither an IP address":      func(c *Config) { c.Peers["b"] = "10.0.0.256:7400" },
-		"the same address":           func(c *Config) { c.Peers["b"] = c.Peers["a"] },
-		"192.0.2.1:1: only loopback": func(c *Config) { c.Peers["b"] = "192.0.2.1:1" },
-		"on :7400: only loopback":    func(c *Config) { c.Peers["b"] = "b.example:1" },
-		"on :1: only loopback":       func(c *Config) { c.Listen = ":1" },
-		"must be positive":           func(c *Config) { c.Silence = 0 },
-		"too many voters":            func(c *Config) { c.Terms = map[string]string{"": strings.Repeat("x", maxGreeting)} },
+		"cluster: the name is empty":      func(c *Config) { c.Cluster = "" },
+		"may not contain ' '":             func(c *Config) { c.Name = "a b" },
+		"longer than 253":                 func(c *Config) { c.Name = strings.Repeat("a", 254) },
+		"not among the peers":             func(c *Config) { c.Name = "z" },
+		"is not HOST:PORT":                func(c *Config) { c.Peers["b"] = "fd00::1:7400" },
+		"needs a port":                    func(c *Config) { c.Peers["b"] = "b:74000" },
+		"neither an IP address":           func(c *Config) { c.Peers["b"] = "10.0.0.256:7400" },
+		"the same address":                func(c *Config) { c.Peers["b"] = c.Peers["a"] },
+		"192.0.2.1:1: only loopback":      func(c *Config) { c.Peers["b"] = "192.0.2.1:1" },
+		"on :7400: only loopback":         func(c *Config) { c.Peers["b"] = "b.example:1" },
+		"on :1: only loopback":            func(c *Config) { c.Listen = ":1" },
+		"listens on no port":              func(c *Config) { c.Name, c.Seeds, c.Listen = "z", []string{"localhost:1"}, ":1" },
+		"cannot join: the address":        func(c *Config) { c.Seeds = []string{"voters"} },
+		"join 192.0.2.1:1: only loopback": func(c *Config) { c.Seeds = []string{"192.0.2.1:1"} },
+		"must be positive":                func(c *Config) { c.Silence = 0 },
+		"too many voters":                 func(c *Config) { c.Terms = map[string]string{"": strings.Repeat("x", maxGreeting)} },
 	} {
 		config := Config{Cluster: "test", Name: "a", Peers: map[string]string{"a": "localhost:7400"}, Silence: patience}
 		change(&config)

@@ -142,8 +142,8 @@ func startBeating(t *testing.T, config Config) *member {
 			case <-m.closing.Done():
 				return
 			case <-time.After(silence / 4):
-				for name := range config.Peers {
-					m.Send(name, nil)
+				for _, l := range m.Links() {
+					m.Send(l.Name, nil)
 				}
 			}
 		}

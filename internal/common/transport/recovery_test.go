@@ -2,7 +2,6 @@ package transport
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -38,7 +37,7 @@ func TestAnIdleLinkStaysUpAndLogsNothing(t *testing.T) {
 			}
 		})
 		for _, m := range []*member{a, b} {
-			if _, changes := m.history(); len(changes) != 1 || m.logged(`msg="link up"`) != 1 {
+			if _, changes := m.history(); countDowns(changes) != 0 || m.logged(`msg="link up"`) != 1 {
 				t.Errorf("changes = %q, log:\n%s", changes, &m.log)
 			}
 		}
@@ -52,11 +51,12 @@ func TestALinkComesBackPromptly(t *testing.T) {
 		fault    func(*network, time.Time)
 		duration time.Duration
 		limit    time.Duration
+		downs    int // a silent link is kept while its replacement is dialled
 	}{
-		"reset":          {func(n *network, _ time.Time) { n.reset() }, 0, silence / 8},
-		"stall":          {func(n *network, end time.Time) { n.set(func() { n.heldUntil = end }) }, silence * 5 / 4, silence / 8},
-		"black hole":     {func(n *network, end time.Time) { n.set(func() { n.lostUntil = end }) }, silence * 5 / 4, silence / 8},
-		"long partition": {func(n *network, end time.Time) { n.set(func() { n.lostUntil = end }) }, 7 * time.Second, silence * 5 / 8},
+		"reset":          {func(n *network, _ time.Time) { n.reset() }, 0, silence / 8, 3},
+		"stall":          {func(n *network, end time.Time) { n.set(func() { n.heldUntil = end }) }, silence * 5 / 4, silence / 8, 0},
+		"black hole":     {func(n *network, end time.Time) { n.set(func() { n.lostUntil = end }) }, silence * 5 / 4, silence / 8, 0},
+		"long partition": {func(n *network, end time.Time) { n.set(func() { n.lostUntil = end }) }, 7 * time.Second, silence * 5 / 8, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -67,8 +67,7 @@ func TestALinkComesBackPromptly(t *testing.T) {
 					converseWithin(t, test.limit, a, b)
 					time.Sleep(3 * silence)
 				}
-				want := []string{"b true", "b false", "b true", "b false", "b true", "b false", "b true"}
-				if _, changes := a.history(); !slices.Equal(changes, want) {
+				if _, changes := a.history(); countDowns(changes) != test.downs {
 					t.Errorf("changes = %q", changes)
 				}
 			})
@@ -85,7 +84,7 @@ func TestAHandshakeSlowerThanTheDialsStillCompletes(t *testing.T) {
 		n.reset()
 		converseWithin(t, 4*silence, a, b)
 		time.Sleep(10 * silence)
-		if _, changes := a.history(); len(changes) != 3 {
+		if _, changes := a.history(); countDowns(changes) != 1 {
 			t.Errorf("changes = %q", changes)
 		}
 	})

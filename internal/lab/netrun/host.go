@@ -274,7 +274,9 @@ func (h *host) checkLinks(now time.Time) error {
 	for _, link := range h.mesh.Links() {
 		other := h.neighbours[link.Name]
 		switch {
-		case link.Up || other.up || !h.node.takesPart(other.id):
+		case link.Up:
+			other.downSince = now // a link may fall silent long before it is closed
+		case !h.node.takesPart(other.id):
 		case link.Refused: // it is alive, so to elect without it could make two leaders
 			return fmt.Errorf("cannot link with neighbour %s: %s", link.Name, link.Cause)
 		case h.node.living != nil && now.Sub(h.begun) >= h.timeout && now.Sub(other.downSince) >= h.timeout:
