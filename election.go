@@ -1,43 +1,49 @@
 package hustings
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"sync"
+	"time"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
 )
 
 // Election is one member's part in one named election. Its methods are safe
 // for concurrent use. Get one from [Node.Election].
-type Election lead.Election
+type Election struct {
+	node  *Node
+	name  string
+	ttl   time.Duration
+	board board
 
-func (e *Election) core() *lead.Election { return (*lead.Election)(e) }
+	open  context.Context // done once closed
+	close context.CancelCauseFunc
+
+	mutex   sync.Mutex
+	seat    driver.Seat        // set once, before anybody but the arbiter has the election
+	ranked  driver.RankedSeat  // the same seat, or nil if the arbiter has no ranks
+	leading chan struct{}      // closed when Lead returns; nil outside Lead
+	lease   *driver.Lease      // nil unless work is running
+	problem error              // nil while healthy
+	wake    context.CancelFunc // interrupts a campaign, or a wait for health
+	tenures map[string]uint64  // by who chose them
+}
+
+// host is an election as its arbiter sees it.
+type host struct{ *Election }
+
+func (h host) See(view driver.View) {
+	if leader := (Leader{view.Leader, view.Token}); h.board.post(leader) && leader != (Leader{}) {
+		h.node.member.Logger.Info("new leader", "election", h.name, "leader", leader.Name, "token", leader.Token)
+	}
+}
+
+func (h host) Resign(heir string) (uint64, error) { return h.resign(heir) }
 
 // Name returns the election's name.
-func (e *Election) Name() string { return e.core().Name() }
-
-// Lead campaigns, and calls work, on the caller's goroutine, each time this
-// member is elected. A member campaigns only inside Lead, and one call may run
-// at a time: a second gets [ErrBusy].
-//
-// When work must stop, its context is cancelled, and [context.Cause] says why:
-//
-//   - [ErrLost]: the lease could not be renewed, and ends in one grace period.
-//     Work must have stopped by then, or it may overlap its successor.
-//   - [ErrResigned]: the member resigned, turned unhealthy or was pre-empted.
-//   - [ErrClosed], or the cause of ctx: the caller is shutting down.
-//
-// In all but the first case, the member goes on renewing while work drains, and
-// [Tenure.Lost] tells if that fails. The lease is released once work has returned,
-// or has panicked.
-//
-// After a loss or a resignation, Lead drops work's result and campaigns again.
-// Otherwise it returns that result. If it ends while no work is running, it
-// returns the cause of ctx, or [ErrClosed].
-func (e *Election) Lead(ctx context.Context, work func(ctx context.Context, tenure Tenure) error) error {
-	return e.core().Lead(ctx, func(ctx context.Context, term *lead.Term) error {
-		return work(ctx, Tenure{term})
-	})
-}
+func (e *Election) Name() string { return e.name }
 
 // Leader is a hint of who leads, good for routing and display but never for
 // deciding to act: only a [Tenure] can say that. The zero value means that no
@@ -50,37 +56,98 @@ type Leader struct {
 // Leader returns who leads, as far as this member knows. Without a leader, the
 // error wraps [ErrNoLeader] and says why, in words for an operator.
 func (e *Election) Leader() (Leader, error) {
-	leader, err := e.core().Leader()
-	return Leader(leader), err
+	if err := context.Cause(e.open); err != nil {
+		return Leader{}, err
+	}
+	self := e.node.member.Name
+	if lease := e.held(); lease != nil && lease.Remaining() > 0 {
+		return Leader{self, lease.Grant().Token}, nil
+	}
+	// A view that names this member may be of a tenure that has just ended.
+	if leader := e.board.latest(); leader.Name != "" && leader.Name != self {
+		return leader, nil
+	}
+	report := e.seat.Report()
+	if report.Leader == nil {
+		return Leader{}, fmt.Errorf("%w: %s", ErrNoLeader, report.Reason)
+	}
+	return Leader{*report.Leader, *cmp.Or(report.Token, new(uint64))}, nil
 }
 
 // Watch returns a channel that gives the current leader and then each change.
 // A slow reader holds nothing up: it skips to the latest. The channel is closed
 // when ctx ends or the node closes.
 func (e *Election) Watch(ctx context.Context) <-chan Leader {
-	return lead.Watch[Leader](ctx, e.core())
+	hints := make(chan Leader, 1)
+	unsubscribe := e.board.subscribe(hints)
+	go func() {
+		select {
+		case <-ctx.Done():
+		case <-e.open.Done():
+		}
+		unsubscribe()
+		close(hints)
+	}()
+	return hints
 }
 
 // Resign hands leadership over, if this member has it. It returns at once: the
 // lease is kept until the work returns. For two TTLs afterwards, this member is
 // chosen only if no other can be.
 func (e *Election) Resign() {
-	_, _ = e.core().Resign("") // only an heir can be refused
+	_, _ = e.resign("") // only an heir can be refused
 }
 
 // ResignTo is like [Election.Resign], and asks that the named member succeed.
 // If that member is not eligible, it returns an error and nothing changes.
 func (e *Election) ResignTo(name string) error {
-	_, err := e.core().Resign(name)
+	_, err := e.resign(name)
 	return err
+}
+
+func (e *Election) resign(heir string) (token uint64, err error) {
+	lease := e.held()
+	switch {
+	case lease == nil:
+		return 0, nil
+	case heir == "":
+	case e.ranked == nil:
+		return 0, e.node.unranked("a named successor")
+	default:
+		if err := e.ranked.Appoint(heir); err != nil {
+			return 0, err
+		}
+	}
+	lease.Stop(ErrResigned)
+	return lease.Grant().Token, nil
 }
 
 // SetPriority changes this member's rank, without blocking. The higher is chosen
 // at the next vacancy; a sitting leader yields only under [WithPreemption]. It
 // fails, with [errors.ErrUnsupported], only on an arbiter that has no ranks.
-func (e *Election) SetPriority(priority int) error { return e.core().SetPriority(priority) }
+func (e *Election) SetPriority(priority int) error {
+	if e.ranked != nil {
+		e.ranked.SetPriority(priority)
+	} else if priority != 0 {
+		return e.node.unranked("a priority")
+	}
+	return nil
+}
 
 // SetHealth reports a problem with this member, or nil for none, without
 // blocking. An unhealthy member votes but does not campaign, and an unhealthy
 // leader hands over.
-func (e *Election) SetHealth(problem error) { e.core().SetHealth(problem) }
+func (e *Election) SetHealth(problem error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if (problem == nil) != (e.problem == nil) {
+		e.wake()
+	}
+	e.problem = problem
+	if e.ranked != nil {
+		e.ranked.SetHealthy(problem == nil)
+	}
+	if problem != nil && e.lease != nil {
+		e.lease.Stop(fmt.Errorf("%w: unhealthy: %w", ErrResigned, problem))
+	}
+}

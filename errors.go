@@ -1,24 +1,26 @@
 package hustings
 
 import (
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"errors"
+
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/cluster/quorum"
 )
 
 // Errors are wrapped with detail: test for them with [errors.Is].
 var (
 	// ErrLost means that the lease has ended or is about to.
-	ErrLost = lead.ErrLost
+	ErrLost = driver.ErrLost
 	// ErrResigned means that leadership is being handed over in good order.
-	ErrResigned = lead.ErrResigned
+	ErrResigned = driver.ErrResigned
 	// ErrClosed means that the node has been closed.
-	ErrClosed = lead.ErrClosed
+	ErrClosed = errors.New("node closed")
 	// ErrNoLeader means that this member knows of no leader.
-	ErrNoLeader = lead.ErrNoLeader
+	ErrNoLeader = errors.New("no leader")
 	// ErrBusy means that [Election.Lead] is already running for this election.
-	ErrBusy = lead.ErrBusy
+	ErrBusy = errors.New("another call of Lead is under way")
 	// ErrConfig means that a [Config] or an [Option] cannot be used.
-	ErrConfig = lead.ErrConfig
+	ErrConfig = driver.ErrConfig
 )
 
 // ErrDataDir means that the data directory is locked, damaged, or somebody

@@ -72,6 +72,11 @@ var (
 			reason: "only the commands and the tests of the whole see both halves, so a program links just the one that it uses",
 			breach: "hustingstest internal/cluster/memory internal/lab/trace",
 		},
+		{
+			from: in("arbiter").but("arbiter/cmd", "arbiter/internal/fleet"), banned: in("internal"), direct: true,
+			reason: "an arbiter stands on the public driver alone, so its users need not keep two modules at equal versions",
+			breach: "arbiter/internal/remote internal/cluster/clock",
+		},
 	}
 )
 

@@ -1,110 +1,116 @@
 package hustings
 
 import (
-	"log/slog"
-	"net"
-	"time"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
 
-	"github.com/hustings/hustings/internal/cluster/quorum"
-	"github.com/hustings/hustings/internal/common/transport"
+	"github.com/hustings/hustings/driver"
 )
 
-// Config describes one member of a cluster. Only Peers is required on loopback;
-// a real network also needs a Secret or certificates.
-type Config struct {
-	// Name is this member's key in Peers. The default is the host name. No two
-	// live processes may share one.
-	Name string
-	// Peers maps the name of every voter, this one included, to its HOST:PORT.
-	// A majority must be up: three voters survive one failure and five survive
-	// two. The limit is 15. Host names are resolved at every dial.
-	Peers map[string]string
-	// Cluster names the cluster, and keeps others out. The default is "default".
-	Cluster string
+// Node is a running member. In a cluster it votes in every election, whether or
+// not it has joined it. Its methods are safe for concurrent use.
+type Node struct {
+	arbiter driver.Arbiter
+	member  driver.Member
+	close   func() error
 
-	// Listen is the address to bind. The default is this member's port on all
-	// interfaces, or on loopback if every peer is written as loopback.
-	Listen string
-	// Listener, if set, is used instead of Listen. The node closes it.
-	Listener net.Listener
-
-	// Secret is shared by all members, and has at least 16 bytes.
-	Secret []byte
-	// OtherSecrets are accepted from peers as well, while Secret is being changed.
-	OtherSecrets [][]byte
-	// CertFile, KeyFile and CAFile are PEM files, used instead of a secret. They
-	// are read for each connection, so a renewal needs no restart.
-	CertFile, KeyFile, CAFile string
-	// Insecure lets anybody who can reach the port join. Without it, a secret or
-	// certificates, the node binds and dials only loopback.
-	Insecure bool
-
-	// DataDir is where this member stores its promises. With one on every
-	// member, tokens rise even if wall clocks disagree or step back. It may be
-	// emptied while the member is down, but never restored, copied, or used
-	// again after a run without it.
-	DataDir string
-
-	// TTL is the length of a lease, and so about the time that it takes to
-	// replace a leader that dies. A leader renews ten times in each, and rides
-	// out a stall of half of it. The default is 2s; the range is 50ms to 1h.
-	TTL time.Duration
-	// MaxTTL is the longest lease that this member grants, and how long it waits
-	// before it votes when it starts without stored state. The default is TTL.
-	// To lengthen the TTL, first raise MaxTTL on every member. To shorten it,
-	// keep MaxTTL as it was until every member has the new TTL.
-	MaxTTL time.Duration
-
-	// Mode is what to prefer when no majority can be reached. All members must
-	// agree. The default is [ModeQuorum].
-	Mode Mode
-	// Witness marks a member that only votes: [Election.Lead] is an error.
-	Witness bool
-	// Logger gets a line for each change, and none while all is steady. The
-	// default is [slog.Default]. A handler that blocks holds up the node.
-	Logger *slog.Logger
+	mutex     sync.Mutex
+	closed    bool
+	elections map[string]*Election
 }
 
-// Mode chooses between no leader and several, when members cannot all talk.
-type Mode string
-
-const (
-	// ModeQuorum never has two leaders, and has none without a majority.
-	ModeQuorum Mode = quorum.ModeQuorum
-	// ModeAvailable has a leader in every group that can talk, down to one
-	// survivor. It gives no exclusion, and its tokens fence nothing. When groups
-	// meet, the lesser leader's work is stopped with [ErrLost].
-	ModeAvailable Mode = quorum.ModeAvailable
-)
-
-// Node is a running member of a cluster. It votes in every election, whether or
-// not it has joined it. Its methods are safe for concurrent use.
-type Node quorum.Node
-
-// Start binds the member's port and begins to vote. It waits for no peer.
-func Start(config Config) (*Node, error) {
-	started, err := quorum.Start(quorum.Config{
-		Name: config.Name, Cluster: config.Cluster, Peers: config.Peers,
-		Listen: config.Listen, Listener: config.Listener,
-		Security: transport.Security{
-			Secret: config.Secret, OtherSecrets: config.OtherSecrets, Insecure: config.Insecure,
-			CertFile: config.CertFile, KeyFile: config.KeyFile, CAFile: config.CAFile,
-		},
-		DataDir: config.DataDir, TTL: config.TTL, MaxTTL: config.MaxTTL,
-		Mode: string(config.Mode), Witness: config.Witness, Logger: config.Logger,
-	})
-	return (*Node)(started), err
+// Open returns a node whose leases an arbiter grants. The node owns the arbiter:
+// it closes it when it is closed itself, or at once if Open fails.
+func Open(arbiter driver.Arbiter) (*Node, error) {
+	member, err := arbiter.Member().Complete()
+	if err != nil {
+		return nil, errors.Join(err, arbiter.Close())
+	}
+	n := &Node{arbiter: arbiter, member: member, elections: map[string]*Election{}}
+	n.close = sync.OnceValue(n.shutDown)
+	return n, nil
 }
 
 // Election joins the named election. Elections are independent of each other,
 // and a cluster carries up to 4,096. Asking for a name again returns the same
 // Election, and is an error if options are given.
 func (n *Node) Election(name string, options ...Option) (*Election, error) {
-	joined, err := quorum.Join((*quorum.Node)(n), name, options)
-	return (*Election)(joined), err
+	chosen, err := choose(n.member, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(driver.CheckName(name), n.check(chosen)); err != nil {
+		return nil, fmt.Errorf("%w: election %q: %w", ErrConfig, name, err)
+	}
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	switch joined := n.elections[name]; {
+	case n.closed:
+		return nil, ErrClosed
+	case joined != nil && len(options) > 0:
+		return nil, fmt.Errorf("%w: election %q has been joined, so its options are fixed", ErrConfig, name)
+	case joined != nil:
+		return joined, nil
+	}
+	return n.join(name, chosen)
 }
+
+// join needs the mutex.
+func (n *Node) join(name string, chosen choices) (_ *Election, err error) {
+	e := &Election{node: n, name: name, ttl: chosen.TTL, problem: chosen.problem, wake: func() {}}
+	e.open, e.close = context.WithCancelCause(context.Background())
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if ranker, ok := n.arbiter.(driver.Ranker); ok {
+		e.ranked, err = ranker.JoinRanked(name, chosen.Settings, chosen.Rank, host{e})
+		e.seat = e.ranked
+	} else {
+		e.seat, err = n.arbiter.Join(name, chosen.Settings, host{e})
+	}
+	if err != nil {
+		return nil, err
+	}
+	if e.ranked != nil && e.problem != nil {
+		e.ranked.SetHealthy(false)
+	}
+	n.elections[name] = e
+	return e, nil
+}
+
+func (n *Node) check(chosen choices) error {
+	switch ranker, ranks := n.arbiter.(driver.Ranker); {
+	case ranks:
+		return ranker.Check(chosen.Settings, chosen.Rank)
+	case chosen.Priority != 0:
+		return n.unranked("a priority")
+	case chosen.Preempt:
+		return n.unranked("pre-emption")
+	case chosen.Nominator != nil:
+		return n.unranked("a nominator")
+	}
+	return nil
+}
+
+func (n *Node) unranked(wish string) error { return driver.Unranked(n.arbiter.Kind(), wish) }
 
 // Close tells all work to stop, with [ErrClosed], waits for it to return, hands
 // its leases over and leaves the cluster. So it must not be called from that
 // work. It may be called more than once.
-func (n *Node) Close() error { return (*quorum.Node)(n).Close() }
+func (n *Node) Close() error { return n.close() }
+
+func (n *Node) shutDown() error {
+	n.mutex.Lock()
+	n.closed = true // so the map changes no more
+	n.mutex.Unlock()
+	var returned []<-chan struct{}
+	for _, e := range n.elections {
+		returned = append(returned, e.shut())
+	}
+	for _, done := range returned {
+		<-done
+	}
+	return n.arbiter.Close()
+}

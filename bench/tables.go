@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/hustings/hustings/bench/internal/report"
-	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/election"
 )
 
 var (
@@ -30,7 +30,7 @@ func nominators(rows []report.Row) string {
 			continue
 		}
 		messages := report.Number(f.of("Nominators/"+name, "messages/failover"))
-		if name == config.NextInLine {
+		if name == election.NextInLine {
 			messages = "none of its own"
 		}
 		cells := []string{"`" + name + "`", messages, report.Number(float64(r.Trials))}

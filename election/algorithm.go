@@ -96,3 +96,7 @@ type Bound struct {
 	// none is claimed.
 	Of func(Instance) int64
 }
+
+// NextInLine names the default way to choose a leader: all know the order of
+// succession beforehand, and the first who can lead does.
+const NextInLine = "next-in-line"

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hustings/hustings"
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/cluster/clock"
 	"github.com/hustings/hustings/internal/cluster/memory"
 	"github.com/hustings/hustings/internal/cluster/quorum"
@@ -37,7 +38,7 @@ type Cluster struct {
 	network *memory.Network
 	peers   map[string]string
 	disks   map[string]*memory.Disk
-	nodes   map[string]*quorum.Node
+	nodes   map[string]*hustings.Node
 }
 
 // New starts a cluster, and panics if config is invalid. As on a real network,
@@ -51,7 +52,7 @@ func New(config Config) *Cluster {
 	}
 	c := &Cluster{
 		config: config, clock: clock.Go(), network: memory.NewNetwork(),
-		peers: memory.Peers(config.Names...), disks: map[string]*memory.Disk{}, nodes: map[string]*quorum.Node{},
+		peers: memory.Peers(config.Names...), disks: map[string]*memory.Disk{}, nodes: map[string]*hustings.Node{},
 	}
 	for _, name := range config.Names {
 		if c.disks[name] != nil {
@@ -65,17 +66,19 @@ func New(config Config) *Cluster {
 
 func (c *Cluster) start(name string) {
 	config := quorum.Config{
-		Name: name, Peers: c.peers, TTL: c.config.TTL, MaxTTL: c.config.MaxTTL, Mode: string(c.config.Mode),
-		Logger: c.config.Logger.With("member", name), Clock: c.clock, Connect: c.network.Connect,
+		Member: driver.Member{Name: name, TTL: c.config.TTL, Logger: c.config.Logger.With("member", name), Clock: c.clock},
+		Peers:  c.peers, MaxTTL: c.config.MaxTTL, Mode: string(c.config.Mode), Connect: c.network.Connect,
 	}
 	if c.config.Durable {
 		config.DataDir, config.OpenDisk = name, c.disks[name].Open
 	}
 	started, err := quorum.Start(config)
+	if err == nil {
+		c.nodes[name], err = hustings.Open(started)
+	}
 	if err != nil {
 		panic(fmt.Sprintf("hustingstest: starting %s: %v", name, err))
 	}
-	c.nodes[name] = started
 }
 
 // Close closes every node, which ends its work.
@@ -98,7 +101,7 @@ func (c *Cluster) check(names ...string) {
 // Node returns the named node, as last started.
 func (c *Cluster) Node(name string) *hustings.Node {
 	c.check(name)
-	return (*hustings.Node)(c.nodes[name])
+	return c.nodes[name]
 }
 
 // Crash ends a node without a word to its peers, who must wait out its leases.

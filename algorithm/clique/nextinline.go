@@ -32,7 +32,7 @@ func NextInLine(succession ...election.ID) election.Algorithm {
 		return election.None, int64(len(line))
 	}
 	return election.Algorithm{
-		Name:   "next-in-line",
+		Name:   election.NextInLine,
 		Idea:   "Everyone shares a list of successors. An initiator probes them in turn, and the first that is alive leads.",
 		Origin: "Gholipour and others 2009",
 		New: func(info election.Info) election.Process {

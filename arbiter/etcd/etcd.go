@@ -12,6 +12,7 @@
 package etcd
 
 import (
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/internal/etcdqueue"
 	"github.com/hustings/hustings/arbiter/internal/remote"
+	"github.com/hustings/hustings/driver"
 )
 
 // Config describes one member of a fleet. Its zero value is usable.
@@ -40,29 +42,22 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// Arbiter is one member's link to etcd. Its methods are safe for concurrent use.
-type Arbiter struct{ group *remote.Group }
+// Arbiter is a node whose leases etcd grants. It watches each election that it
+// joins, and its Close leaves the client open.
+//
+// [hustings.Election.Lead] rides out faults of etcd and of the network. It
+// returns an error if etcd refuses a kind of request that it has never allowed.
+type Arbiter struct{ *hustings.Node }
 
 // New returns an arbiter on a client, whose endpoints, TLS and user it shares.
 // It does not wait for etcd. The client must stay open until the arbiter is closed.
 func New(client *clientv3.Client, config Config) (*Arbiter, error) {
-	group, err := etcdqueue.New(client, config.Prefix, remote.Config{Name: config.Name, TTL: config.TTL, Logger: config.Logger})
+	if client == nil || client.ActiveConnection() == nil {
+		return nil, fmt.Errorf("%w: the etcd client must come from clientv3.New", hustings.ErrConfig)
+	}
+	node, err := hustings.Open(remote.NewGroup(etcdqueue.Server(client, config.Prefix), driver.Member{Name: config.Name, TTL: config.TTL, Logger: config.Logger}))
 	if err != nil {
 		return nil, err
 	}
-	return &Arbiter{group}, nil
+	return &Arbiter{node}, nil
 }
-
-// Election joins the named election, and watches it from then on. Asking for a
-// name again returns the same Election, and is an error if options are given.
-//
-// [hustings.Election.Lead] rides out faults of etcd and of the network. It
-// returns an error if etcd refuses a kind of request that it has never allowed.
-func (a *Arbiter) Election(name string, options ...hustings.Option) (*hustings.Election, error) {
-	return a.group.Election(name, options...)
-}
-
-// Close tells all work to stop, with [hustings.ErrClosed], waits for it to
-// return and hands its leases over. So it must not be called from that work. It
-// leaves the client open, and may be called more than once.
-func (a *Arbiter) Close() error { return a.group.Close() }

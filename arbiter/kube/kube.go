@@ -17,6 +17,7 @@ package kube
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -27,6 +28,7 @@ import (
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/internal/kubelease"
 	"github.com/hustings/hustings/arbiter/internal/remote"
+	"github.com/hustings/hustings/driver"
 )
 
 // Leases is a client for the Leases of one namespace, such as
@@ -53,31 +55,22 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// Arbiter is one member's link to Kubernetes. Its methods are safe for
-// concurrent use.
-type Arbiter struct{ group *remote.Group }
-
-// New returns an arbiter on a client. It does not wait for the API server.
-func New(leases Leases, config Config) (*Arbiter, error) {
-	group, err := kubelease.New(leases, remote.Config(config))
-	if err != nil {
-		return nil, err
-	}
-	return &Arbiter{group}, nil
-}
-
-// Election joins the election on the Lease of that name, and watches it from
-// then on. The Lease is created when it is first needed. Asking for a name again
-// returns the same Election, and is an error if options are given.
+// Arbiter is a node whose leases Kubernetes grants. Each election that it joins
+// is the Lease of that name, which it watches, and creates when first needed.
 //
 // [hustings.Election.Lead] rides out faults of the server and of the network. It
 // returns an error, naming the verb and the resource, if the server refuses a
 // verb that it has never allowed.
-func (a *Arbiter) Election(name string, options ...hustings.Option) (*hustings.Election, error) {
-	return a.group.Election(name, options...)
-}
+type Arbiter struct{ *hustings.Node }
 
-// Close tells all work to stop, with [hustings.ErrClosed], waits for it to
-// return and hands its Leases over. So it must not be called from that work. It
-// may be called more than once.
-func (a *Arbiter) Close() error { return a.group.Close() }
+// New returns an arbiter on a client. It does not wait for the API server.
+func New(leases Leases, config Config) (*Arbiter, error) {
+	if leases == nil {
+		return nil, fmt.Errorf("%w: the Kubernetes client is nil", hustings.ErrConfig)
+	}
+	node, err := hustings.Open(remote.NewGroup(kubelease.Server(leases), driver.Member{Name: config.Name, TTL: config.TTL, Logger: config.Logger}))
+	if err != nil {
+		return nil, err
+	}
+	return &Arbiter{node}, nil
+}

@@ -10,12 +10,12 @@ import (
 	"github.com/hustings/hustings/internal/cli/cluster"
 	"github.com/hustings/hustings/internal/cli/exit"
 	"github.com/hustings/hustings/internal/cli/lab"
-	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings/internal/daemon/target"
 )
 
 // Main runs the command that the program's arguments name and returns its exit code.
 // The arbiters are those that --arbiter may name.
-func Main(arbiters ...backend.Backend) int {
+func Main(arbiters ...target.Target) int {
 	err := Root(arbiters...).Execute()
 	if err != nil && err.Error() != "" {
 		fmt.Fprintln(os.Stderr, "hustings:", err)
@@ -24,8 +24,8 @@ func Main(arbiters ...backend.Backend) int {
 }
 
 // Root returns the tree of commands.
-func Root(arbiters ...backend.Backend) *cobra.Command {
-	backends := append(backend.Set{backend.Quorum{}}, arbiters...)
+func Root(arbiters ...target.Target) *cobra.Command {
+	targets := append(target.Set{&target.Quorum{}}, arbiters...)
 	root := &cobra.Command{
 		Use:           "hustings",
 		Short:         "Leader election: an algorithm nominates, a quorum lease ratifies",
@@ -36,11 +36,11 @@ func Root(arbiters ...backend.Backend) *cobra.Command {
 	addGroup(root, "cluster", "A cluster:",
 		cluster.Demo(),
 		cluster.Keygen(),
-		cluster.Node(backends),
-		cluster.Run(backends),
-		cluster.Guard(backends),
-		cluster.Status(backends),
-		cluster.Resign(backends),
+		cluster.Node(targets),
+		cluster.Run(targets),
+		cluster.Guard(targets),
+		cluster.Status(targets),
+		cluster.Resign(targets),
 	)
 
 	addGroup(root, "algorithms", "The algorithms:",

@@ -10,5 +10,5 @@ import (
 )
 
 func main() {
-	os.Exit(cli.Main(fleet.Backends()...))
+	os.Exit(cli.Main(fleet.Targets()...))
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/hustings/hustings"
-	"github.com/hustings/hustings/internal/cluster/lead"
 	"github.com/hustings/hustings/status"
 )
 
@@ -219,7 +218,7 @@ func (f *fleet) hears(m *member, s *spell) {
 	f.Fatalf("%s hears of %v, and not %v", m.name, got, want)
 }
 
-func (m *member) report() status.Report { return (*lead.Election)(m.Election).Report() }
+func (m *member) report() status.Report { return m.Status() }
 
 func (f *fleet) until(m *member, what string, wanted func(status.Report) bool) {
 	f.Helper()

@@ -27,7 +27,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "12") // these tests mostly wait; the command line still wins
-	testcluster.Main(m, fleetcommand.Backends()...)
+	testcluster.Main(m, fleetcommand.Targets()...)
 }
 
 // must is for setting up, where a failure is no finding about the product.

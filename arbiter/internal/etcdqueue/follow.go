@@ -18,7 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/hustings/hustings/arbiter/internal/remote"
-	"github.com/hustings/hustings/internal/common/wire"
+	"github.com/hustings/hustings/driver"
 )
 
 // Follow reads the queue and applies each change to it.
@@ -113,7 +113,7 @@ func (l *line) sight() remote.Sight {
 	sight := remote.Sight{Revision: uint64(l.revision)}
 	for i, kv := range l.keys {
 		candidate := remote.Candidate{ID: string(kv.Key), Name: string(kv.Value)}
-		if wire.ValidateName(candidate.Name) != nil {
+		if driver.CheckName(candidate.Name) != nil {
 			// Another client's: a lock has no value, and a proposal may be anything.
 			candidate.Name = strings.ToValidUTF8(candidate.ID, "?")
 		}

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/hustings/hustings/arbiter/internal/remote"
 )
 
 // hedging is how long a request may go unanswered before it is also sent to the
@@ -16,7 +18,7 @@ type hedging struct {
 }
 
 func hedgingFor(client *clientv3.Client, ttl time.Duration) hedging {
-	return hedging{min(ttl/12, 250*time.Millisecond), min(len(client.Endpoints()), 3)}
+	return hedging{remote.HedgeDelay(ttl), min(len(client.Endpoints()), 3)}
 }
 
 // hedge returns the first answer to a request that is safe to repeat.

@@ -8,28 +8,28 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/hustings/hustings/arbiter/internal/remote"
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
 )
 
 const ticketFormat = "etcd 1 %x"
 
 func ticketFor(lease clientv3.LeaseID) []byte { return fmt.Appendf(nil, ticketFormat, lease) }
 
-// Release ends the tenure that a ticket names, on behalf of a process that has
+// evict ends the tenure that a ticket names, on behalf of a process that has
 // died. Its work must have ended.
-func Release(ctx context.Context, client *clientv3.Client, ticket []byte) error {
+func evict(ctx context.Context, client *clientv3.Client, ticket []byte) error {
 	var lease clientv3.LeaseID
 	if _, err := fmt.Sscanf(string(ticket), ticketFormat, &lease); err != nil {
 		return fmt.Errorf("%q is not a ticket for etcd: %w", ticket, err)
 	}
 	return remote.Persist(ctx, func(ctx context.Context) error {
-		return revoke(ctx, client, hedgingFor(client, lead.DefaultTTL), lease)
+		return revoke(ctx, client, hedgingFor(client, driver.DefaultTTL), lease)
 	})
 }
 
-// AskToResign asks the holder of a token to hand over, by touching its key. It
+// askToResign asks the holder of a token to hand over, by touching its key. It
 // does nothing if that tenure is over.
-func AskToResign(ctx context.Context, client *clientv3.Client, subject string, token uint64) error {
+func askToResign(ctx context.Context, client *clientv3.Client, subject string, token uint64) error {
 	first, err := client.Get(ctx, subject+"/", clientv3.WithFirstCreate()...)
 	if err != nil {
 		return fmt.Errorf("read the keys under %q: %w", subject+"/", err)

@@ -17,23 +17,27 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/hustings/hustings/arbiter/internal/remote"
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
 )
 
 // Kind names the arbiter in messages and in the status.
 const Kind = "etcd"
 
-// New returns a member's elections on etcd.
-func New(client *clientv3.Client, prefix string, config remote.Config) (*remote.Group, error) {
-	if client == nil || client.ActiveConnection() == nil {
-		return nil, fmt.Errorf("%w: the etcd client must come from clientv3.New", lead.ErrConfig)
+// Server returns the elections under a prefix.
+func Server(client *clientv3.Client, prefix string) remote.Server {
+	return remote.Server{
+		Kind: Kind,
+		Seat: func(member *remote.Member) (remote.Seat, error) {
+			if strings.Contains(member.Election, "/") {
+				return nil, fmt.Errorf("%w: an election's name cannot hold a slash, or its keys would be in another's queue", driver.ErrConfig)
+			}
+			return &queue{Member: member, client: client, prefix: prefix + member.Election + "/"}, nil
+		},
+		AskToResign: func(ctx context.Context, election string, token uint64) error {
+			return askToResign(ctx, client, prefix+election, token)
+		},
+		Evict: func(ctx context.Context, ticket []byte) error { return evict(ctx, client, ticket) },
 	}
-	return remote.NewGroup(Kind, config, func(member *remote.Member) (remote.Driver, error) {
-		if strings.Contains(member.Election, "/") {
-			return nil, fmt.Errorf("%w: an election's name cannot hold a slash, or its keys would be in another's queue", lead.ErrConfig)
-		}
-		return &queue{Member: member, client: client, prefix: prefix + member.Election + "/"}, nil
-	})
 }
 
 // queue is one member's part in one election.
@@ -46,7 +50,7 @@ type queue struct {
 }
 
 // Acquire queues, and queues again whenever its place is lost.
-func (q *queue) Acquire(ctx context.Context) (*lead.Term, error) {
+func (q *queue) Acquire(ctx context.Context) (*driver.Lease, error) {
 	defer q.Campaign()()
 	var retry remote.Backoff
 	for {
@@ -66,7 +70,7 @@ func (q *queue) Acquire(ctx context.Context) (*lead.Term, error) {
 }
 
 // Release gives up the head of the queue. The next Acquire joins at the back.
-func (q *queue) Release(*lead.Term) {
+func (q *queue) Release(*driver.Lease) {
 	q.Drop()
 	_ = q.leave(context.Background()) // the next Acquire tries again, or the lease runs out
 }
@@ -92,7 +96,7 @@ func (q *queue) campaign(ctx context.Context) (remote.Bid, error) {
 // wait keeps the member's place until it is first.
 func (q *queue) wait(ctx context.Context) error {
 	place := q.place
-	due := time.NewTimer(place.ttl / 4)
+	due := time.NewTimer(remote.StandbyInterval(place.ttl))
 	defer due.Stop()
 	for {
 		sight, changed := q.Sight()
@@ -114,8 +118,8 @@ func (q *queue) wait(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-keep:
-			due.Reset(place.ttl / 4)
-			attempt, cancel := context.WithTimeout(ctx, place.ttl/3)
+			due.Reset(remote.StandbyInterval(place.ttl))
+			attempt, cancel := context.WithTimeout(ctx, remote.RenewalTimeout(place.ttl))
 			_, err := hedge(attempt, q.hedging(), place.keepAlive)
 			cancel()
 			if errors.Is(err, remote.ErrGone) || ctx.Err() != nil {

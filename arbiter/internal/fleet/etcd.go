@@ -19,6 +19,7 @@ import (
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/internal/etcdqueue"
 	"github.com/hustings/hustings/arbiter/internal/remote"
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/common/transport"
 	"github.com/hustings/hustings/internal/daemon/config"
 )
@@ -31,7 +32,21 @@ type etcdTarget struct {
 	prefix, passwordFile string
 }
 
-func (t *etcdTarget) flags(flags *pflag.FlagSet) {
+func (*etcdTarget) Scheme() string { return etcdqueue.Kind }
+
+func (t *etcdTarget) Locate(cfg *config.Config) error {
+	return cmp.Or(refuse(t.Scheme(), cfg), t.locate(strings.TrimPrefix(cfg.Arbiter, t.Scheme()+"://"), cfg))
+}
+
+func (t *etcdTarget) Open(ctx context.Context, _ *config.Config, member driver.Member) (driver.Arbiter, error) {
+	return t.dial(ctx, member)
+}
+
+func (t *etcdTarget) Dial(ctx context.Context) (driver.Client, error) {
+	return t.dial(ctx, driver.Member{})
+}
+
+func (t *etcdTarget) Flags(flags *pflag.FlagSet) {
 	flags.StringVar(&t.prefix, "etcd-prefix", "", "`text` to put before the election's name in etcd's keys")
 	flags.StringVar(&t.User, "etcd-user", "", "the `name` to log in to etcd with")
 	flags.StringVar(&t.passwordFile, "etcd-password-file", "", "the `file` with that user's password")
@@ -70,7 +85,7 @@ func (t *etcdTarget) locate(address string, cfg *config.Config) error {
 
 func (t *etcdTarget) encrypted() bool { return t.CAFile != "" || t.CertFile != "" }
 
-func (t *etcdTarget) dial(ctx context.Context) (connection, error) {
+func (t *etcdTarget) dial(ctx context.Context, member driver.Member) (*remote.Group, error) {
 	// gRPC's own pause between attempts grows to two minutes.
 	redial := backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second}
 	settings := clientv3.Config{
@@ -81,10 +96,10 @@ func (t *etcdTarget) dial(ctx context.Context) (connection, error) {
 	var err error
 	if t.encrypted() {
 		if settings.TLS, err = (etcdtransport.TLSInfo{CertFile: t.CertFile, KeyFile: t.KeyFile, TrustedCAFile: t.CAFile}).ClientConfig(); err != nil {
-			return connection{}, fmt.Errorf("%w: TLS for etcd: %w", hustings.ErrConfig, err)
+			return nil, fmt.Errorf("%w: TLS for etcd: %w", hustings.ErrConfig, err)
 		}
 		if t.CAFile != "" && settings.TLS.RootCAs.Equal(x509.NewCertPool()) {
-			return connection{}, fmt.Errorf("%w: %s holds no certificate in PEM form", hustings.ErrConfig, t.CAFile)
+			return nil, fmt.Errorf("%w: %s holds no certificate in PEM form", hustings.ErrConfig, t.CAFile)
 		}
 	}
 	// With a user, New logs in. Only that is bounded by ctx, not the client's life.
@@ -96,16 +111,11 @@ func (t *etcdTarget) dial(ctx context.Context) (connection, error) {
 		err = cmp.Or(whyNoConnection(ctx, settings), err)
 	}
 	if err != nil {
-		return connection{}, fmt.Errorf("cannot log in to etcd at %s as %q: %w", strings.Join(t.Endpoints, ","), t.User, err)
+		return nil, fmt.Errorf("cannot log in to etcd at %s as %q: %w", strings.Join(t.Endpoints, ","), t.User, err)
 	}
-	return connection{
-		join: func(member remote.Config) (*remote.Group, error) { return etcdqueue.New(client, t.prefix, member) },
-		resign: func(ctx context.Context, election string, token uint64) error {
-			return etcdqueue.AskToResign(ctx, client, t.prefix+election, token)
-		},
-		release: func(ctx context.Context, ticket []byte) error { return etcdqueue.Release(ctx, client, ticket) },
-		close:   client.Close,
-	}, nil
+	server := etcdqueue.Server(client, t.prefix)
+	server.Disconnect = client.Close
+	return remote.NewGroup(server, member), nil
 }
 
 // whyNoConnection connects once more, as nobody, to learn what a login waited for.

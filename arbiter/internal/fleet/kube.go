@@ -22,6 +22,7 @@ import (
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/internal/kubelease"
 	"github.com/hustings/hustings/arbiter/internal/remote"
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/daemon/config"
 )
 
@@ -30,7 +31,21 @@ type kubeTarget struct {
 	Kubeconfig string
 }
 
-func (t *kubeTarget) flags(flags *pflag.FlagSet) {
+func (*kubeTarget) Scheme() string { return kubelease.Kind }
+
+func (t *kubeTarget) Locate(cfg *config.Config) error {
+	return cmp.Or(refuse(t.Scheme(), cfg), t.locate(strings.TrimPrefix(cfg.Arbiter, t.Scheme()+"://"), cfg))
+}
+
+func (t *kubeTarget) Open(ctx context.Context, _ *config.Config, member driver.Member) (driver.Arbiter, error) {
+	return t.dial(ctx, member)
+}
+
+func (t *kubeTarget) Dial(ctx context.Context) (driver.Client, error) {
+	return t.dial(ctx, driver.Member{})
+}
+
+func (t *kubeTarget) Flags(flags *pflag.FlagSet) {
 	flags.StringVar(&t.Kubeconfig, "kubeconfig", "", "the `file` that says how to reach Kubernetes (default $KUBECONFIG, or else the pod's account)")
 }
 
@@ -66,19 +81,12 @@ func (t *kubeTarget) load() (*rest.Config, error) {
 	return settings, err
 }
 
-func (t *kubeTarget) dial(context.Context) (connection, error) {
+func (t *kubeTarget) dial(_ context.Context, member driver.Member) (*remote.Group, error) {
 	leases, err := t.leases()
 	if err != nil {
-		return connection{}, fmt.Errorf("%w: Kubernetes: %w", hustings.ErrConfig, err)
+		return nil, fmt.Errorf("%w: Kubernetes: %w", hustings.ErrConfig, err)
 	}
-	return connection{
-		join: func(member remote.Config) (*remote.Group, error) { return kubelease.New(leases, member) },
-		resign: func(ctx context.Context, election string, token uint64) error {
-			return kubelease.AskToResign(ctx, leases, election, token)
-		},
-		release: func(ctx context.Context, ticket []byte) error { return kubelease.Release(ctx, leases, ticket) },
-		close:   func() error { return nil },
-	}, nil
+	return remote.NewGroup(kubelease.Server(leases), member), nil
 }
 
 // leaseClient stands in for the generated client, which links every API group.

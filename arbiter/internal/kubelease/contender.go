@@ -19,23 +19,27 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/hustings/hustings/arbiter/internal/remote"
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
 )
 
 // Kind names the arbiter in messages and in the status.
 const Kind = "kubernetes"
 
-// New returns a member's elections among the Leases of one namespace.
-func New(leases Leases, config remote.Config) (*remote.Group, error) {
-	if leases == nil {
-		return nil, fmt.Errorf("%w: the Kubernetes client is nil", lead.ErrConfig)
+// Server returns the elections among the Leases of one namespace.
+func Server(leases Leases) remote.Server {
+	return remote.Server{
+		Kind: Kind,
+		Seat: func(member *remote.Member) (remote.Seat, error) {
+			if faults := validation.IsDNS1123Subdomain(member.Election); len(faults) > 0 {
+				return nil, fmt.Errorf("%w: %q cannot name a Lease: %s", driver.ErrConfig, member.Election, strings.Join(faults, "; "))
+			}
+			return &contender{Member: member, store: store{leases, member.Election, member}}, nil
+		},
+		AskToResign: func(ctx context.Context, election string, token uint64) error {
+			return askToResign(ctx, leases, election, token)
+		},
+		Evict: func(ctx context.Context, ticket []byte) error { return evict(ctx, leases, ticket) },
 	}
-	return remote.NewGroup(Kind, config, func(member *remote.Member) (remote.Driver, error) {
-		if faults := validation.IsDNS1123Subdomain(member.Election); len(faults) > 0 {
-			return nil, fmt.Errorf("%w: %q cannot name a Lease: %s", lead.ErrConfig, member.Election, strings.Join(faults, "; "))
-		}
-		return &contender{Member: member, store: store{leases, member.Election, member}}, nil
-	})
 }
 
 // contender is one member's part in one election.
@@ -53,7 +57,7 @@ type contender struct {
 }
 
 // Acquire waits for its turn at a free Lease.
-func (c *contender) Acquire(ctx context.Context) (*lead.Term, error) {
+func (c *contender) Acquire(ctx context.Context) (*driver.Lease, error) {
 	defer c.Campaign()()
 	bidder := &bidder{identity: newIdentity(c.Name), former: c.identity, yield: c.yield, draw: drawLot}
 	c.identity = bidder.identity
@@ -110,7 +114,7 @@ func (c *contender) await(ctx context.Context, bidder *bidder) (move, record, er
 
 // play makes one write, and returns a term if that won the Lease. It does not
 // heed the campaign's context, since a write that is abandoned may still land.
-func (c *contender) play(next move, from record, former string) (*lead.Term, error) {
+func (c *contender) play(next move, from record, former string) (*driver.Lease, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), c.Patience())
 	defer cancel()
 	sent := c.Now()
@@ -188,10 +192,10 @@ func (c *contender) renew(ctx context.Context, identity string, token uint64) (e
 }
 
 // Release frees the Lease, unless it has passed to another.
-func (c *contender) Release(term *lead.Term) {
+func (c *contender) Release(term *driver.Lease) {
 	c.Drop()
 	c.leave(true)
-	if errors.Is(term.Cause(), lead.ErrResigned) {
+	if errors.Is(term.Cause(), driver.ErrResigned) {
 		// client-go's candidates are not in the line, and need time to poll.
 		c.yield = c.Now() + max(c.Settings.TTL, 2*turn)
 	}

@@ -118,9 +118,9 @@ func throttled(err error) error {
 
 const ticketFormat = "kubernetes 1 %q %q"
 
-// Release ends the tenure that a ticket names, on behalf of a process that has
+// evict ends the tenure that a ticket names, on behalf of a process that has
 // died. Its work must have ended.
-func Release(ctx context.Context, leases Leases, ticket []byte) error {
+func evict(ctx context.Context, leases Leases, ticket []byte) error {
 	var name, identity string
 	if _, err := fmt.Sscanf(string(ticket), ticketFormat, &name, &identity); err != nil {
 		return fmt.Errorf("%q is not a ticket for Kubernetes: %w", ticket, err)
@@ -129,9 +129,9 @@ func Release(ctx context.Context, leases Leases, ticket []byte) error {
 	return err
 }
 
-// AskToResign asks the holder of a token to hand over. It does nothing if that
+// askToResign asks the holder of a token to hand over. It does nothing if that
 // tenure is over.
-func AskToResign(ctx context.Context, leases Leases, name string, token uint64) error {
+func askToResign(ctx context.Context, leases Leases, name string, token uint64) error {
 	_, err := store{leases, name, new(remote.Member)}.amendLatest(ctx, func(r record) *coordinationv1.Lease {
 		if r.note.Token != token {
 			return nil

@@ -10,8 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/clock"
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
 )
 
 // Candidate is one bid for one tenure.
@@ -44,8 +43,8 @@ var errConnecting = errors.New("no answer yet")
 type Member struct {
 	Name     string
 	Election string
-	Settings lead.Settings
-	Now      clock.Clock
+	Settings driver.Settings
+	Now      func() driver.Instant
 
 	kind   string
 	log    *slog.Logger
@@ -55,7 +54,6 @@ type Member struct {
 	sight       Sight
 	changed     chan struct{} // closed and replaced at each change
 	tenure      *tenure       // the latest, which may be over
-	health      error
 	campaigning bool
 	trouble     error // why the campaign's last request failed
 	warning     string
@@ -125,11 +123,11 @@ func (m *Member) vouch(ctx context.Context) {
 	}
 }
 
-func (m *Member) follow(ctx context.Context, driver Driver) {
+func (m *Member) follow(ctx context.Context, seat Seat) {
 	var retry Backoff
 	for {
 		began := m.Now()
-		err := driver.Follow(ctx)
+		err := seat.Follow(ctx)
 		if ctx.Err() != nil {
 			return
 		}
@@ -154,16 +152,16 @@ func (m *Member) blind(problem error) {
 }
 
 // announce keeps the election's hint up to date.
-func (m *Member) announce(ctx context.Context, election *lead.Election) {
+func (m *Member) announce(ctx context.Context, host driver.Host) {
 	for ctx.Err() == nil {
 		m.mutex.Lock()
 		leader, _ := m.leader()
 		expires, changed := m.sight.Expires, m.changed
 		m.mutex.Unlock()
-		election.Announce(leader)
+		host.See(leader)
 
 		var expiry <-chan time.Time
-		if leader != (lead.Leader{}) && expires != 0 {
+		if leader != (driver.View{}) && expires != 0 {
 			expiry = time.After(expires - m.Now())
 		}
 		select {
@@ -206,24 +204,3 @@ func (m *Member) Warn(warning string) {
 		m.log.Warn(warning)
 	}
 }
-
-// SetPriority refuses any priority but the default.
-func (m *Member) SetPriority(priority int) error {
-	if priority == 0 {
-		return nil
-	}
-	return Unsupported(m.kind, "a priority")
-}
-
-// Appoint refuses.
-func (m *Member) Appoint(string) error { return Unsupported(m.kind, "a named successor") }
-
-// SetHealth records the member's health, for the status.
-func (m *Member) SetHealth(problem error) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	m.health = problem
-}
-
-// Refusals is empty: nothing connects to the member.
-func (m *Member) Refusals() map[string]uint64 { return nil }

@@ -4,16 +4,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
+	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/status"
 )
 
 // leader returns who leads, or why nobody is known to. It needs the mutex.
-func (m *Member) leader() (leader lead.Leader, reason string) {
+func (m *Member) leader() (leader driver.View, reason string) {
 	sight := m.sight
 	switch {
 	case m.tenure != nil && !m.tenure.over && m.tenure.term.Remaining() > 0:
-		return lead.Leader{Name: m.Name, Token: m.tenure.term.Win().Token}, ""
+		return driver.View{Leader: m.Name, Token: m.tenure.term.Grant().Token}, ""
 	case sight.Problem != nil:
 		reason = fmt.Sprintf("%s cannot be read: %v", m.kind, sight.Problem)
 	case sight.Holder.ID == "" && len(sight.Line) == 0 && !m.campaigning:
@@ -25,12 +26,12 @@ func (m *Member) leader() (leader lead.Leader, reason string) {
 	case sight.Expires != 0 && sight.Expires <= m.Now():
 		reason = fmt.Sprintf("the lease of %s has run out", sight.Holder.Name)
 	default:
-		return lead.Leader{Name: sight.Holder.Name, Token: sight.Token}, ""
+		return driver.View{Leader: sight.Holder.Name, Token: sight.Token}, ""
 	}
 	if sight.Problem == nil && m.trouble != nil {
 		reason += fmt.Sprintf(": %v", m.trouble)
 	}
-	return lead.Leader{}, reason
+	return driver.View{}, reason
 }
 
 // Report describes the election as the member sees it.
@@ -39,7 +40,7 @@ func (m *Member) Report() status.Report {
 	defer m.mutex.Unlock()
 	leader, reason := m.leader()
 	report := status.Report{
-		Name: m.Name, Reason: reason, Arbiter: m.kind, Mode: "quorum", Exclusive: true, Nominator: chosenBy,
+		Reason: reason, Mode: "quorum", Exclusive: true, Nominator: election.NextInLine,
 		Ready: m.sight.Problem == nil, ListsAgree: true, Warnings: m.warnings(), Members: m.members(leader),
 	}
 	if !report.Ready {
@@ -47,8 +48,8 @@ func (m *Member) Report() status.Report {
 	} else if len(m.sight.Line) > 0 {
 		report.NextInLine = new(m.sight.Line[0].Name)
 	}
-	if leader.Name != "" {
-		report.Leader = &leader.Name
+	if leader.Leader != "" {
+		report.Leader = &leader.Leader
 		report.LeaseLeftMs = status.Milliseconds(max(0, m.sight.Expires-m.Now()))
 	}
 	if leader.Token != 0 {
@@ -75,7 +76,7 @@ func (m *Member) warnings() []string {
 }
 
 // members lists the leader, those in line, and this member.
-func (m *Member) members(leader lead.Leader) []status.Member {
+func (m *Member) members(leader driver.View) []status.Member {
 	var members []status.Member
 	at := map[string]int{}
 	add := func(name string, role status.Role) {
@@ -86,7 +87,7 @@ func (m *Member) members(leader lead.Leader) []status.Member {
 			})
 		}
 	}
-	add(leader.Name, status.Leader)
+	add(leader.Leader, status.Leader)
 	if m.sight.Problem == nil {
 		for _, candidate := range m.sight.Line {
 			add(candidate.Name, status.Candidate)
@@ -96,9 +97,5 @@ func (m *Member) members(leader lead.Leader) []status.Member {
 		add(m.Name, status.Candidate)
 	}
 	add(m.Name, status.Voter)
-	if m.health != nil {
-		self := &members[at[m.Name]]
-		self.Healthy, self.Eligible, self.Problem = false, false, m.health.Error()
-	}
 	return members
 }

@@ -5,14 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
 )
-
-// ErrGone means that the arbiter no longer knows a bid.
-var ErrGone = errors.New("the arbiter has dropped this member's lease")
-
-// chosenBy stands where the embedded quorum names its nominator.
-const chosenBy = "next-in-line"
 
 // Bid is a bid that has won.
 type Bid struct {
@@ -26,7 +20,7 @@ type Bid struct {
 
 type tenure struct {
 	id      string
-	term    *lead.Term
+	term    *driver.Lease
 	stop    context.CancelFunc
 	stopped chan struct{}
 	over    bool // guarded by the member's mutex
@@ -35,17 +29,17 @@ type tenure struct {
 // heed acts on what the arbiter says of the tenure between renewals.
 func (t *tenure) heed(sight Sight) {
 	switch {
-	case sight.Revision < t.term.Win().Token: // from before it began
+	case sight.Revision < t.term.Grant().Token: // from before it began
 	case sight.Holder.ID != t.id:
 		t.term.End() // no grace: a successor may be at work already
 	case sight.Resign:
-		t.term.Stop(lead.ErrResigned)
+		t.term.Stop(driver.ErrResigned)
 	}
 }
 
 // Hold starts a term, and renews it until it is lost or [Member.Drop] is called.
-func (m *Member) Hold(bid Bid) *lead.Term {
-	term := lead.NewTerm(m.Now, m.Settings, lead.Win{Token: bid.Token, Sent: bid.Sent, ChosenBy: chosenBy, Ticket: bid.Ticket})
+func (m *Member) Hold(bid Bid) *driver.Lease {
+	term := driver.NewLease(m.Settings, driver.Grant{Token: bid.Token, Sent: bid.Sent, Ticket: bid.Ticket})
 	ctx, stop := context.WithCancel(context.Background())
 	held := &tenure{id: bid.ID, term: term, stop: stop, stopped: make(chan struct{})}
 	m.mutex.Lock()
@@ -76,9 +70,8 @@ func (m *Member) Drop() {
 }
 
 // renew returns the failure, if any, that came last before the term ended.
-func (m *Member) renew(ctx context.Context, term *lead.Term, bid Bid) (failure error) {
-	// At a fifth, a stall of half a TTL ends before the default grace begins.
-	interval := m.Settings.TTL / 5
+func (m *Member) renew(ctx context.Context, term *driver.Lease, bid Bid) (failure error) {
+	interval := renewalInterval(m.Settings.TTL)
 	pause := bid.Sent + interval - m.Now()
 	for Sleep(ctx, pause) && term.Remaining() > term.Grace() {
 		sent := m.Now()
@@ -88,12 +81,12 @@ func (m *Member) renew(ctx context.Context, term *lead.Term, bid Bid) (failure e
 			term.End()
 			return err
 		case ctx.Err() != nil:
-			if errors.Is(term.Cause(), lead.ErrLost) {
+			if errors.Is(term.Cause(), driver.ErrLost) {
 				return failure
 			}
 			return nil
 		case err != nil:
-			failure, pause = err, max(sent+interval/4-m.Now(), askedPause(err))
+			failure, pause = err, max(sent+renewalRetry(m.Settings.TTL)-m.Now(), askedPause(err))
 		case term.Extend(sent):
 			failure, pause = nil, sent+interval-m.Now()
 		default:
@@ -105,10 +98,9 @@ func (m *Member) renew(ctx context.Context, term *lead.Term, bid Bid) (failure e
 
 var errLate = errors.New("the answer came too late")
 
-// Attempt runs one renewal. Two in a row must fit between a send and the grace
-// period, so one that takes over a third of the TTL is better begun again.
+// Attempt runs one renewal.
 func (m *Member) Attempt(ctx context.Context, renew func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, m.Settings.TTL/3)
+	ctx, cancel := context.WithTimeout(ctx, RenewalTimeout(m.Settings.TTL))
 	defer cancel()
 	return renew(ctx)
 }

@@ -8,8 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/clock"
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
 )
 
 const (
@@ -17,9 +16,11 @@ const (
 	validity = 9800 * time.Millisecond
 )
 
-func hold(t *testing.T, renew func(context.Context) error) (*Member, *lead.Term) {
+func hold(t *testing.T, renew func(context.Context) error) (*Member, *driver.Lease) {
+	origin := time.Now().Add(-time.Hour)
+	now := func() driver.Instant { return time.Since(origin) }
 	m := &Member{
-		Name: "a", Settings: lead.Settings{TTL: ttl, Grace: ttl / 4}, Now: clock.Go(),
+		Name: "a", Settings: driver.Settings{Member: driver.Member{TTL: ttl, Clock: now}, Grace: ttl / 4}, Now: now,
 		log: slog.New(slog.DiscardHandler), changed: make(chan struct{}),
 	}
 	t.Cleanup(m.Drop)
@@ -82,13 +83,13 @@ func TestATenureHeedsOnlyNewsFromAfterItBegan(t *testing.T) {
 		cause error
 	}{
 		"a predecessor": {Sight{Revision: 4, Holder: other, Resign: true}, nil},
-		"a successor":   {Sight{Revision: 6, Holder: other}, lead.ErrLost},
-		"a request":     {Sight{Revision: 6, Holder: Candidate{ID: "bid"}, Resign: true}, lead.ErrResigned},
+		"a successor":   {Sight{Revision: 6, Holder: other}, driver.ErrLost},
+		"a request":     {Sight{Revision: 6, Holder: Candidate{ID: "bid"}, Resign: true}, driver.ErrResigned},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			m, term := hold(t, func(context.Context) error { return nil })
 			m.Show(test.sight)
-			if over := term.Remaining() == 0; !errors.Is(term.Cause(), test.cause) || over != errors.Is(test.cause, lead.ErrLost) {
+			if over := term.Remaining() == 0; !errors.Is(term.Cause(), test.cause) || over != errors.Is(test.cause, driver.ErrLost) {
 				t.Errorf("after %s the cause is %v, with %v left", name, term.Cause(), term.Remaining())
 			}
 		})

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/hustings/hustings/bench/internal/candidate"
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/daemon/config"
 )
 
@@ -37,7 +37,7 @@ type Entrant struct {
 // It paces a trial, and is never passed to a member.
 func (e Entrant) Period() time.Duration {
 	defaults := map[System]time.Duration{Raft: time.Second, Etcd: time.Minute, Memberlist: 4 * time.Second}
-	return cmp.Or(e.Timeout, defaults[e.System], lead.DefaultTTL)
+	return cmp.Or(e.Timeout, defaults[e.System], driver.DefaultTTL)
 }
 
 // cycle is the time over which a fault must be spread to strike every phase alike.

@@ -10,16 +10,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/daemon/config"
+	"github.com/hustings/hustings/internal/daemon/target"
 )
 
 var errTimeout = errors.New("gave up waiting")
 
-// asClient makes cmd a client of a cluster that runs act, for a limited time.
-func asClient(cmd *cobra.Command, backends backend.Set, timeout time.Duration, act func(context.Context, backend.Client) error) {
+// asClient makes cmd a client of a cluster that runs act on an election, for a limited time.
+func asClient(cmd *cobra.Command, targets target.Set, timeout time.Duration, act func(context.Context, driver.Client, string) error) {
 	cmd.Flags().DurationVar(&timeout, "timeout", timeout, "how long to wait")
-	load := bindConfig(cmd, backends, config.Client)
+	load := bindConfig(cmd, targets, config.Client)
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if timeout <= 0 {
@@ -29,18 +30,18 @@ func asClient(cmd *cobra.Command, backends backend.Set, timeout time.Duration, a
 		if err != nil {
 			return err
 		}
-		arbiter, err := backends.Pick(cfg)
+		arbiter, err := targets.Locate(cfg)
 		if err != nil {
 			return err
 		}
 		ctx, cancel := context.WithTimeoutCause(cmd.Context(), timeout, fmt.Errorf("%w after %v", errTimeout, timeout))
 		defer cancel()
-		client, err := arbiter.Connect(ctx, cfg)
+		client, err := arbiter.Dial(ctx)
 		if err != nil {
 			return withExitCode(err)
 		}
 		defer client.Close()
-		return withExitCode(act(ctx, client))
+		return withExitCode(act(ctx, client, cfg.Election))
 	}
 }
 

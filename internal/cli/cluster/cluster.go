@@ -8,19 +8,19 @@ import (
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/internal/cli/exit"
-	"github.com/hustings/hustings/internal/daemon/backend"
 	"github.com/hustings/hustings/internal/daemon/config"
 	"github.com/hustings/hustings/internal/daemon/service"
+	"github.com/hustings/hustings/internal/daemon/target"
 )
 
 // bindConfig gives a command its flags, and returns what reads its settings.
-func bindConfig(cmd *cobra.Command, backends backend.Set, use config.Use) (load func() (*config.Config, error)) {
-	return config.Bind(cmd.Flags(), use, backends.Flags).Load
+func bindConfig(cmd *cobra.Command, targets target.Set, use config.Use) (load func() (*config.Config, error)) {
+	return config.Bind(cmd.Flags(), use, targets.Flags).Load
 }
 
 // serve runs a member for as long as body takes.
-func serve(cmd *cobra.Command, backends backend.Set, cfg *config.Config, body service.Body) error {
-	arbiter, err := backends.Pick(cfg)
+func serve(cmd *cobra.Command, targets target.Set, cfg *config.Config, body service.Body) error {
+	arbiter, err := targets.Locate(cfg)
 	if err != nil {
 		return err
 	}

@@ -5,14 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
-	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/internal/daemon/config"
 	"github.com/hustings/hustings/internal/daemon/service"
+	"github.com/hustings/hustings/internal/daemon/target"
 )
 
 // Node returns the command that runs a member with no work of its own.
-func Node(backends backend.Set) *cobra.Command {
+func Node(targets target.Set) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "node",
 		Short: "Run a member that votes and leads, with no work of its own",
@@ -29,18 +29,18 @@ config file. A flag beats its variable, which beats the file.`,
     --secret-file /etc/hustings/secret --data-dir /var/lib/hustings`,
 		Args: cobra.NoArgs,
 	}
-	load := bindConfig(cmd, backends, config.Node)
+	load := bindConfig(cmd, targets, config.Node)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := load()
 		if err != nil {
 			return err
 		}
-		return serve(cmd, backends, cfg, func(ctx context.Context, s *service.Service) error {
+		return serve(cmd, targets, cfg, func(ctx context.Context, s *service.Service) error {
 			if cfg.Witness {
 				<-ctx.Done()
 				return nil
 			}
-			return s.Lead(ctx, func(ctx context.Context, _ *lead.Term) error {
+			return s.Lead(ctx, func(ctx context.Context, _ hustings.Tenure) error {
 				<-ctx.Done()
 				return nil
 			})

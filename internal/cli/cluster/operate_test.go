@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings/internal/cli/cluster"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
 	"github.com/hustings/hustings/internal/e2e/testcluster"
 	"github.com/hustings/hustings/status"
@@ -59,11 +59,11 @@ func TestResignPrintsTheOutcomeAndFailsIfLeadershipStays(t *testing.T) {
 	t.Parallel()
 	c, first := led(t, local.Spec{Size: 3})
 	c.Until(first.Member, eligible("a", "b", "c"))
-	var outcome backend.Handover
+	var outcome cluster.Handover
 	output, code := c.Run("resign", "--json")
 	c.Must(json.Unmarshal([]byte(output), &outcome))
 	second := c.Elected(first.Token)
-	want := backend.Handover{Resigned: first.Member, ResignedToken: first.Token, Leader: second.Member, Token: second.Token, ElapsedMs: outcome.ElapsedMs}
+	want := cluster.Handover{Resigned: first.Member, ResignedToken: first.Token, Leader: second.Member, Token: second.Token, ElapsedMs: outcome.ElapsedMs}
 	if code != 0 || outcome != want {
 		t.Errorf("exit code %d:\n%s", code, output)
 	}

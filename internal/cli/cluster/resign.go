@@ -9,12 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/cli/exit"
-	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings/internal/daemon/target"
 )
 
 // Resign returns the command that makes the leader hand over.
-func Resign(backends backend.Set) *cobra.Command {
+func Resign(targets target.Set) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resign",
 		Short: "Make the leader hand over, and wait for its successor",
@@ -28,8 +29,8 @@ the same credentials.`,
 	}
 	heir := cmd.Flags().String("to", "", "the `name` of the successor (default the next in line)")
 	asJSON := cmd.Flags().Bool("json", false, "print the outcome as JSON")
-	asClient(cmd, backends, time.Minute, func(ctx context.Context, client backend.Client) error {
-		outcome, err := backend.HandOver(ctx, client, *heir)
+	asClient(cmd, targets, time.Minute, func(ctx context.Context, client driver.Client, election string) error {
+		outcome, err := handOver(ctx, client, election, *heir)
 		if errors.Is(err, errTimeout) {
 			return exit.With(exit.Undecided, err)
 		} else if err != nil {
@@ -51,7 +52,7 @@ the same credentials.`,
 	return cmd
 }
 
-func printHandover(out io.Writer, outcome backend.Handover) (err error) {
+func printHandover(out io.Writer, outcome Handover) (err error) {
 	if outcome.Resigned == "" {
 		_, err = fmt.Fprintf(out, "%s already leads, with token %d.\n", printable(outcome.Leader), outcome.Token)
 	} else {

@@ -9,15 +9,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hustings/hustings/internal/cli/exit"
-	"github.com/hustings/hustings/internal/daemon/backend"
 	"github.com/hustings/hustings/internal/daemon/config"
 	"github.com/hustings/hustings/internal/daemon/guard"
 	"github.com/hustings/hustings/internal/daemon/service"
 	"github.com/hustings/hustings/internal/daemon/shell"
+	"github.com/hustings/hustings/internal/daemon/target"
 )
 
 // Run returns the command that runs a program on the leader alone.
-func Run(backends backend.Set) *cobra.Command {
+func Run(targets target.Set) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND [ARG...]",
 		Short: "Run a command on one member at a time",
@@ -51,7 +51,7 @@ config file. A flag beats its variable, which beats the file.`,
 			return nil
 		},
 	}
-	load := bindConfig(cmd, backends, config.Run)
+	load := bindConfig(cmd, targets, config.Run)
 	cmd.Flags().SetInterspersed(false) // flags after the command are its own
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cfg, err := load()
@@ -63,7 +63,7 @@ config file. A flag beats its variable, which beats the file.`,
 			return withExitCode(err)
 		}
 		defer command.Close()
-		return serve(cmd, backends, cfg, func(ctx context.Context, s *service.Service) error {
+		return serve(cmd, targets, cfg, func(ctx context.Context, s *service.Service) error {
 			err := s.RunCommand(ctx, command)
 			if ended, ok := errors.AsType[*guard.Exit](err); ok {
 				return exit.With(ended.Code, nil)
@@ -75,11 +75,11 @@ config file. A flag beats its variable, which beats the file.`,
 }
 
 // Guard returns the hidden command under which "run" starts its guard.
-func Guard(backends backend.Set) *cobra.Command {
+func Guard(targets target.Set) *cobra.Command {
 	return &cobra.Command{
 		Use:    guard.Subcommand,
 		Hidden: true,
 		Args:   cobra.NoArgs,
-		RunE:   func(*cobra.Command, []string) error { return guard.Guard(service.Release(backends)) },
+		RunE:   func(*cobra.Command, []string) error { return guard.Guard(targets.Evict) },
 	}
 }

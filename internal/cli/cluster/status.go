@@ -6,12 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/cli/exit"
-	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings/internal/daemon/target"
 )
 
 // Status returns the command that shows who leads.
-func Status(backends backend.Set) *cobra.Command {
+func Status(targets target.Set) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show who leads a cluster, or why nobody does",
@@ -24,8 +25,8 @@ Give it a member's --config, or --peers and the same credentials.`,
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the report as /v1/status has it")
 	from := cmd.Flags().String("from", "", "show the view of the member with this `name`")
-	asClient(cmd, backends, 5*time.Second, func(ctx context.Context, client backend.Client) error {
-		report, err := client.Status(ctx, *from)
+	asClient(cmd, targets, 5*time.Second, func(ctx context.Context, client driver.Client, election string) error {
+		report, err := client.Status(ctx, election, *from)
 		if err != nil {
 			return err
 		}

@@ -60,7 +60,7 @@ func TestNominatorChoosesAfterACrash(t *testing.T) {
 }
 
 func TestFallbackChoosesWhenTheNominatorNamesTheDead(t *testing.T) {
-	eachSeed(t, 3, func(s scene) { s.failOverUnder(hostileNominators()[0], protocol.NextInLine, ttl+ttl*3/20) })
+	eachSeed(t, 3, func(s scene) { s.failOverUnder(hostileNominators()[0], election.NextInLine, ttl+ttl*3/20) })
 }
 
 func (s scene) failOverUnder(nominator election.Algorithm, wantChooser string, within protocol.Duration) {
@@ -103,7 +103,7 @@ func TestNominatorThatNeverGoesQuietIsStopped(t *testing.T) {
 		New: func(info election.Info) election.Process { return &echo{ports: info.Ports} },
 	}
 	eachSeed(t, 3, func(s scene) {
-		s.failOverUnder(echoing, protocol.NextInLine, ttl+ttl*3/20)
+		s.failOverUnder(echoing, election.NextInLine, ttl+ttl*3/20)
 		if most := 2 * 64 * 3; s.nominations > most { // from two members, among three voters
 			s.t.Errorf("%d nominator messages, want at most %d", s.nominations, most)
 		}

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/timing"
 )
 
-// NextInLine names the default nominator, which is also every other's fallback:
+// Next-in-line is the default nominator, which is also every other's fallback:
 // the best member that can be chosen asks for the lease the moment a majority is
 // free to grant it. All know the order beforehand, so there is no round of
 // voting and no random back-off.
-const NextInLine = "next-in-line"
 
 // attempt is one try at a vacancy, which may take several tenures if a token
 // proves too low.
@@ -144,7 +144,7 @@ func (s *seat) contend(now Time, wall lease.Token, beat bool) {
 func (s *seat) await(now Time, wall lease.Token) {
 	free := s.freeAt(now)
 	next, appointed := s.nextInLine(now)
-	chosen, chosenBy := next == s.member.self, NextInLine
+	chosen, chosenBy := next == s.member.self, election.NextInLine
 	if nominated, decides := s.consultNominator(now, free); decides && !appointed {
 		chosen, chosenBy = nominated, s.settings.Nominator.Name
 	}
@@ -152,7 +152,7 @@ func (s *seat) await(now Time, wall lease.Token) {
 	s.unclaimed = 0
 	// Whoever is ahead may never ask, if its own majority has a voter that must wait.
 	if !chosen && now.Sub(since) >= timing.OpenTurn(s.settings.TTL) && !s.member.config.Available {
-		chosen, chosenBy = true, NextInLine
+		chosen, chosenBy = true, election.NextInLine
 	}
 	switch {
 	case s.standing(now) < Reserve:

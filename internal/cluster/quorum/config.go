@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"net"
-	"os"
 	"slices"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/clock"
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/cluster/protocol"
 	"github.com/hustings/hustings/internal/cluster/store"
 	"github.com/hustings/hustings/internal/cluster/timing"
@@ -31,18 +28,17 @@ var ErrDataDir = errors.New("the data directory cannot be used")
 
 // Config is the root package's Config, with the machine made replaceable.
 type Config struct {
-	Name, Cluster string
-	Peers         map[string]string
-	Listen        string
-	Listener      net.Listener
-	Security      transport.Security
-	DataDir       string
-	TTL, MaxTTL   time.Duration
-	Mode          string
-	Witness       bool
-	Logger        *slog.Logger
+	driver.Member
+	Cluster  string
+	Peers    map[string]string
+	Listen   string
+	Listener net.Listener
+	Security transport.Security
+	DataDir  string
+	MaxTTL   time.Duration
+	Mode     string
+	Witness  bool
 
-	Clock    clock.Clock
 	Connect  func(transport.Config) (Network, error)
 	OpenDisk func(dir, cluster, member string) (Disk, store.State, error)
 }
@@ -61,33 +57,23 @@ type Disk interface {
 	Close() error
 }
 
-func (c Config) withDefaults() Config {
-	if c.Name == "" {
-		c.Name, _ = os.Hostname() // an empty name is refused later
-	}
+func (c Config) withDefaults() (_ Config, err error) {
+	c.Member, err = c.Complete()
 	c.Peers = maps.Clone(c.Peers)
 	c.Cluster = cmp.Or(c.Cluster, DefaultCluster)
-	c.TTL = cmp.Or(c.TTL, lead.DefaultTTL)
 	c.MaxTTL = cmp.Or(c.MaxTTL, c.TTL)
 	c.Mode = cmp.Or(c.Mode, ModeQuorum)
-	c.Logger = cmp.Or(c.Logger, slog.Default())
-	if c.Clock == nil {
-		c.Clock = clock.System
-	}
 	if c.Connect == nil {
 		c.Connect = func(config transport.Config) (Network, error) { return transport.Start(config) }
 	}
 	if c.OpenDisk == nil {
 		c.OpenDisk = func(dir, cluster, member string) (Disk, store.State, error) { return store.Open(dir, cluster, member) }
 	}
-	return c
+	return c, cmp.Or(err, driver.CheckTTL("maximum TTL", c.MaxTTL))
 }
 
 // links checks the configuration, and returns the transport's part of it.
 func (c Config) links() (transport.Config, error) {
-	if err := cmp.Or(lead.CheckTTL("TTL", c.TTL), lead.CheckTTL("maximum TTL", c.MaxTTL)); err != nil {
-		return transport.Config{}, err
-	}
 	credentials, err := c.Security.Credentials()
 	links := transport.Config{
 		Cluster: c.Cluster, Name: c.Name, Peers: c.Peers, Listen: c.Listen, Listener: c.Listener,
@@ -95,7 +81,7 @@ func (c Config) links() (transport.Config, error) {
 		Voters: slices.Sorted(maps.Keys(c.Peers)), MaxGuests: transport.DefaultMaxGuests,
 	}
 	if err := cmp.Or(c.check(), err, links.Validate()); err != nil {
-		return transport.Config{}, fmt.Errorf("%w: %w", lead.ErrConfig, err)
+		return transport.Config{}, fmt.Errorf("%w: %w", driver.ErrConfig, err)
 	}
 	return links, nil
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
 	"github.com/hustings/hustings/internal/common/wire"
@@ -123,7 +123,7 @@ func decodeStatus(data []byte, buffer []protocol.Entry) (*protocol.Status, error
 		f.Entries = f.Batches[i].appendEntries(f.Entries)
 	}
 	// A peer sets this member's pace, so it must not be able to make it spin.
-	return &f.Status, lead.CheckTTL("TTL", time.Duration(f.Shortest))
+	return &f.Status, driver.CheckTTL("TTL", time.Duration(f.Shortest))
 }
 
 func (b *batch) appendEntries(entries []protocol.Entry) []protocol.Entry {

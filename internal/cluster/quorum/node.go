@@ -12,45 +12,45 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
 	"github.com/hustings/hustings/internal/cluster/timing"
 )
 
-// Node is a running member. Any goroutine may feed the member an event, but only
+// Node is a running member, and a [driver.Arbiter].
+// Any goroutine may feed the member an event, but only
 // the loop advances it, so that a burst of events leaves as one status.
 type Node struct {
 	config  Config
 	network Network
 	writer  *writer // nil without a data directory
 
-	// mutex is never held across I/O, a log line or a call that takes a lock of
-	// package lead's.
-	mutex     sync.Mutex
-	member    *protocol.Member
-	elections map[string]*quorum
-	closing   bool
+	// mutex is never held across I/O, a log line or a call of a [driver.Host].
+	mutex  sync.Mutex
+	member *protocol.Member
+	seats  map[string]*seat
 
 	stirred  chan struct{}
 	stop     chan struct{}
 	stopped  chan struct{}
 	lastTurn atomic.Int64 // the clock when the loop last turned
-	close    func() error
 }
 
 // Start opens the data directory, binds the port and begins to vote.
 func Start(config Config) (_ *Node, err error) {
-	config = config.withDefaults()
-	n := &Node{
-		config: config, elections: map[string]*quorum{},
-		stirred: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
-	}
 	defer func() {
 		if err != nil && config.Listener != nil {
 			_ = config.Listener.Close()
 		}
 	}()
+	if config, err = config.withDefaults(); err != nil {
+		return nil, err
+	}
+	n := &Node{
+		config: config, seats: map[string]*seat{},
+		stirred: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
+	}
 	links, err := config.links()
 	if err != nil {
 		return nil, err
@@ -75,7 +75,6 @@ func Start(config Config) (_ *Node, err error) {
 	}
 	n.member = protocol.New(n.now(), identity)
 	n.lastTurn.Store(int64(config.Clock()))
-	n.close = sync.OnceValue(n.shutDown)
 	go n.loop()
 	return n, nil
 }
@@ -149,12 +148,12 @@ func (n *Node) turn() protocol.Time {
 	now := n.now()
 	output := n.member.Advance(now, lease.Token(max(0, time.Now().UnixMicro())))
 	for _, event := range output.Events {
-		switch q := n.elections[event.Election]; {
-		case q == nil:
+		switch s := n.seats[event.Election]; {
+		case s == nil:
 		case event.Kind == protocol.Leader:
-			announcements = append(announcements, func() { q.election.Announce(lead.Leader{Name: event.Name, Token: uint64(event.Tenure.Token)}) })
+			announcements = append(announcements, func() { s.host.See(driver.View{Leader: event.Name, Token: uint64(event.Tenure.Token)}) })
 		default:
-			q.handle(now, event)
+			s.handle(now, event)
 		}
 	}
 	n.mutex.Unlock()
@@ -177,23 +176,14 @@ func (n *Node) Alive() bool {
 	return n.config.Clock()-time.Duration(n.lastTurn.Load()) < timing.Hang(n.config.TTL)
 }
 
-// Close stops all work, keeping its leases until it has returned, and then
-// releases them and leaves the cluster.
-func (n *Node) Close() error { return n.close() }
+// Kind names the embedded quorum.
+func (n *Node) Kind() string { return "quorum" }
 
-func (n *Node) shutDown() error {
-	n.mutex.Lock()
-	n.closing = true
-	elections := slices.Collect(maps.Values(n.elections))
-	n.mutex.Unlock()
+// Member returns who the node is.
+func (n *Node) Member() driver.Member { return n.config.Member }
 
-	ended := make([]<-chan struct{}, len(elections))
-	for i, q := range elections {
-		ended[i] = q.election.Shut()
-	}
-	for _, end := range ended {
-		<-end
-	}
+// Close sends the last releases and leaves the cluster.
+func (n *Node) Close() error {
 	close(n.stop)
 	<-n.stopped
 	if err := errors.Join(n.network.Close(), n.writer.close()); err != nil {

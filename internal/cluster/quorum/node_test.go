@@ -15,8 +15,9 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/hustings/hustings"
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/cluster/clock"
-	"github.com/hustings/hustings/internal/cluster/lead"
 	"github.com/hustings/hustings/internal/cluster/memory"
 	"github.com/hustings/hustings/internal/cluster/protocol"
 	"github.com/hustings/hustings/internal/cluster/quorum"
@@ -24,20 +25,20 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-const ttl = lead.DefaultTTL
+const ttl = driver.DefaultTTL
 
 // trio is three nodes in a synctest bubble, whose disks and clocks a test can upset.
 type trio struct {
 	network *memory.Network
 	configs map[string]quorum.Config
-	nodes   map[string]*quorum.Node
+	nodes   map[string]*hustings.Node
 	disk    atomic.Pointer[func() error]
 	writes  atomic.Int64
 	slept   atomic.Int64 // time that Go's timers know nothing of
 }
 
 func startTrio(t *testing.T, adjust func(*quorum.Config)) *trio {
-	c, now := &trio{network: memory.NewNetwork(), configs: map[string]quorum.Config{}, nodes: map[string]*quorum.Node{}}, clock.Go()
+	c, now := &trio{network: memory.NewNetwork(), configs: map[string]quorum.Config{}, nodes: map[string]*hustings.Node{}}, clock.Go()
 	c.setDisk(func() error { return nil })
 	for _, name := range []string{"a", "b", "c"} {
 		disk := &memory.Disk{BeforeWrite: func() error {
@@ -45,9 +46,11 @@ func startTrio(t *testing.T, adjust func(*quorum.Config)) *trio {
 			return (*c.disk.Load())()
 		}}
 		config := quorum.Config{
-			Name: name, Peers: memory.Peers("a", "b", "c"), Logger: slog.New(slog.DiscardHandler),
-			DataDir: name, OpenDisk: disk.Open, Connect: c.network.Connect,
-			Clock: func() time.Duration { return now() + time.Duration(c.slept.Load()) },
+			Peers: memory.Peers("a", "b", "c"), DataDir: name, OpenDisk: disk.Open, Connect: c.network.Connect,
+			Member: driver.Member{
+				Name: name, Logger: slog.New(slog.DiscardHandler),
+				Clock: func() time.Duration { return now() + time.Duration(c.slept.Load()) },
+			},
 		}
 		if adjust != nil {
 			adjust(&config)
@@ -59,7 +62,11 @@ func startTrio(t *testing.T, adjust func(*quorum.Config)) *trio {
 }
 
 func (c *trio) start(t *testing.T, name string) {
-	started, err := quorum.Start(c.configs[name])
+	arbiter, err := quorum.Start(c.configs[name])
+	if err != nil {
+		t.Fatal(err)
+	}
+	started, err := hustings.Open(arbiter)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,18 +77,35 @@ func (c *trio) start(t *testing.T, name string) {
 // setDisk sets what happens before each write.
 func (c *trio) setDisk(before func() error) { c.disk.Store(&before) }
 
-func (c *trio) lead(t *testing.T, name, election string) *lead.Election {
-	joined, err := quorum.Join[func(*lead.Settings)](c.nodes[name], election, nil)
+// campaigner is an election whose work does nothing but show its lease.
+type campaigner struct {
+	*hustings.Election
+	tenure atomic.Pointer[hustings.Tenure]
+}
+
+// Term returns the lease whose work is running, or nil.
+func (c *campaigner) Term() hustings.Lease {
+	if tenure := c.tenure.Load(); tenure != nil {
+		return tenure.Lease()
+	}
+	return nil
+}
+
+func (c *trio) lead(t *testing.T, name, election string) *campaigner {
+	joined, err := c.nodes[name].Election(election)
 	if err != nil {
 		t.Fatal(err)
 	}
+	running := &campaigner{Election: joined}
 	go func() {
-		_ = joined.Lead(t.Context(), func(ctx context.Context, _ *lead.Term) error {
+		_ = joined.Lead(t.Context(), func(ctx context.Context, tenure hustings.Tenure) error {
+			running.tenure.Store(&tenure)
+			defer running.tenure.Store(nil)
 			<-ctx.Done()
 			return nil
 		})
 	}()
-	return joined
+	return running
 }
 
 func TestBadDiskSparesASittingLeaderAndPromisesNothing(t *testing.T) {
@@ -98,17 +122,17 @@ func TestBadDiskSparesASittingLeaderAndPromisesNothing(t *testing.T) {
 			c.setDisk(func() error { return fault(mended) })
 			fresh := c.lead(t, "b", "fresh")
 			time.Sleep(5 * ttl)
-			if sitting.Term() != term || !sitting.Report().IsLeader {
+			if sitting.Term() != term || !sitting.Status().IsLeader {
 				t.Error("the sitting leader was disturbed")
 			}
-			if report := fresh.Report(); report.Leader != nil || report.Ready || !strings.Contains(report.Reason, words) {
+			if report := fresh.Status(); report.Leader != nil || report.Ready || !strings.Contains(report.Reason, words) {
 				t.Errorf("want no leader, not ready, and a reason with %q; got %+v", words, report)
 			}
 
 			c.setDisk(func() error { return nil })
 			close(mended)
 			time.Sleep(ttl)
-			if report := fresh.Report(); !report.IsLeader || !report.Ready {
+			if report := fresh.Status(); !report.IsLeader || !report.Ready {
 				t.Errorf("once the disk is mended: %+v", report)
 			}
 		})
@@ -122,7 +146,7 @@ func TestLeaderWokenFromSuspendFirstSaysThatItDoesNotLead(t *testing.T) {
 		time.Sleep(2*ttl + time.Millisecond)
 		term := election.Term()
 		c.slept.Add(int64(3 * ttl))
-		if report := election.Report(); report.IsLeader || report.Leader != nil || term.Remaining() > 0 {
+		if report := election.Status(); report.IsLeader || report.Leader != nil || term.Remaining() > 0 {
 			t.Errorf("before any timer has fired, it reports %+v", report)
 		}
 		time.Sleep(ttl / 10)
@@ -141,12 +165,12 @@ func TestPeerWithTooLongATTLIsCalledOut(t *testing.T) {
 		})
 		long := c.lead(t, "a", "job")
 		time.Sleep(3 * ttl)
-		if got := long.Report().Reason; !strings.Contains(got, "above the maximum TTL of b, c") {
+		if got := long.Status().Reason; !strings.Contains(got, "above the maximum TTL of b, c") {
 			t.Errorf("a gives the reason %q", got)
 		}
 		other := c.lead(t, "b", "job")
 		time.Sleep(2 * ttl)
-		if report := other.Report(); !report.IsLeader || !strings.Contains(fmt.Sprint(report.Warnings), "a uses a TTL of 4s") {
+		if report := other.Status(); !report.IsLeader || !strings.Contains(fmt.Sprint(report.Warnings), "a uses a TTL of 4s") {
 			t.Errorf("want b to lead and to warn of a; got %+v", report)
 		}
 	})
@@ -156,7 +180,7 @@ func TestAThousandElectionsFailOverInAFewWrites(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := startTrio(t, nil)
 		c.setDisk(func() error { time.Sleep(5 * time.Millisecond); return nil })
-		var standbys []*lead.Election
+		var standbys []*campaigner
 		for i := range 1000 {
 			c.lead(t, "a", fmt.Sprint(i))
 			standbys = append(standbys, c.lead(t, "b", fmt.Sprint(i)))
@@ -167,7 +191,7 @@ func TestAThousandElectionsFailOverInAFewWrites(t *testing.T) {
 		time.Sleep(ttl + ttl/10)
 		for _, standby := range standbys {
 			if standby.Term() == nil {
-				t.Fatalf("election %s: %s", standby.Name(), standby.Report().Reason)
+				t.Fatalf("election %s: %s", standby.Name(), standby.Status().Reason)
 			}
 		}
 		if writes := c.writes.Load(); writes > 10 {
@@ -224,11 +248,11 @@ func TestVoterIsNotReadyWhileItHonoursADeadGrant(t *testing.T) {
 		c.start(t, "a")
 		back := c.lead(t, "a", "job")
 		time.Sleep(ttl / 2)
-		if report := back.Report(); report.Ready || !strings.Contains(report.NotReady, "grant from before") {
+		if report := back.Status(); report.Ready || !strings.Contains(report.NotReady, "grant from before") {
 			t.Errorf("it would refuse b's renewals, and reports %+v", report)
 		}
 		time.Sleep(ttl)
-		if report := back.Report(); !report.Ready {
+		if report := back.Status(); !report.Ready {
 			t.Error(report.NotReady)
 		}
 	})
@@ -239,15 +263,15 @@ func TestLimitOfElectionsIsCalledOut(t *testing.T) {
 		c := startTrio(t, nil)
 		voter := c.lead(t, "b", "0")
 		for i := range protocol.MaxElections {
-			if _, err := quorum.Join[func(*lead.Settings)](c.nodes["a"], fmt.Sprint(i), nil); err != nil {
+			if _, err := c.nodes["a"].Election(fmt.Sprint(i)); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if _, err := quorum.Join[func(*lead.Settings)](c.nodes["a"], "one-more", nil); !errors.Is(err, lead.ErrConfig) {
+		if _, err := c.nodes["a"].Election("one-more"); !errors.Is(err, driver.ErrConfig) {
 			t.Errorf("one election too many: %v", err)
 		}
 		time.Sleep(ttl / 20)
-		if warnings := fmt.Sprint(voter.Report().Warnings); !strings.Contains(warnings, "4096 elections") {
+		if warnings := fmt.Sprint(voter.Status().Warnings); !strings.Contains(warnings, "4096 elections") {
 			t.Errorf("b warns only of %s", warnings)
 		}
 	})

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
 	"github.com/hustings/hustings/internal/cluster/timing"
 	"github.com/hustings/hustings/internal/common/transport"
@@ -15,30 +17,22 @@ import (
 )
 
 // report describes an election, whether or not this member has joined it.
-func (n *Node) report(election string) status.Report {
+func (n *Node) report(name string) status.Report {
 	report := status.Report{
-		Name: n.config.Name, Cluster: n.config.Cluster, Election: election,
-		Arbiter: "quorum", Mode: n.config.Mode, Exclusive: n.config.Mode == ModeQuorum,
-		Nominator: protocol.NextInLine, TTLMs: status.Milliseconds(n.config.TTL), Changes: []status.Change{},
+		Name: n.config.Name, Cluster: n.config.Cluster, Election: name,
+		Arbiter: n.Kind(), Mode: n.config.Mode, Exclusive: n.config.Mode == ModeQuorum,
+		Nominator: election.NextInLine, TTLMs: status.Milliseconds(n.config.TTL), Changes: []status.Change{},
 	}
 	problems := map[string]string{}
 	n.mutex.Lock()
 	now := n.now()
-	view, disk, twins := n.member.Describe(now, election), n.writer.problem(now), n.member.Twins(now)
+	view, disk, twins := n.member.Describe(now, name), n.writer.problem(now), n.member.Twins(now)
 	wait, restored := n.member.WaitLeft(now), n.member.RestoredLeft(now)
-	q := n.elections[election]
-	var unhealthy error
-	if q != nil {
-		unhealthy = q.problem
+	if s := n.seats[name]; s != nil && s.nominator != nil {
+		report.Nominator = s.nominator.Name
 	}
 	n.mutex.Unlock()
 
-	if q != nil && q.settings.Nominator != nil {
-		report.Nominator = q.settings.Nominator.Name
-	}
-	if unhealthy != nil {
-		problems[n.config.Name] = unhealthy.Error()
-	}
 	links := n.network.Links()
 	for _, link := range links {
 		problems[link.Name] = link.Cause
@@ -160,4 +154,21 @@ func (w *warner) review(n *Node) {
 		}
 	}
 	w.next, w.logged = now+timing.Review(n.config.TTL), warnings
+}
+
+var verdictNames = map[lease.Verdict]string{
+	lease.Waiting: "waiting", lease.Taken: "taken", lease.Stale: "stale_token",
+	lease.TooLong: "ttl_too_long", lease.Released: "released",
+}
+
+// Refusals counts the connections and requests that the node refused, by cause.
+func (n *Node) Refusals() map[string]uint64 {
+	refusals := n.network.Refusals()
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	requests := n.member.Refusals()
+	for verdict, name := range verdictNames {
+		refusals[name] = requests[verdict]
+	}
+	return refusals
 }

@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
+	"github.com/hustings/hustings/election"
 )
 
 // The commands that read a config. Each has the flags of those before it.
@@ -19,11 +20,8 @@ const (
 // Use is the kind of command that a config is read for.
 type Use int
 
-// NextInLine is the default nominator.
-const NextInLine = "next-in-line"
-
 // Nominators are the values of [Config.Nominator].
-var Nominators = []string{NextInLine, "bully", "bully-direct", "candidate-ordinary", "invitation", "ring-list"}
+var Nominators = []string{election.NextInLine, "bully", "bully-direct", "candidate-ordinary", "invitation", "ring-list"}
 
 func (c *Config) clientFlags(flags *pflag.FlagSet) {
 	flags.Var(&c.Peers, "peers", "every voter, as `NAME=HOST:PORT,...`")
@@ -43,7 +41,7 @@ func (c *Config) nodeFlags(flags *pflag.FlagSet) {
 	flags.Lookup("name").DefValue = "" // the help is the same on every machine
 	flags.StringVar(&c.Listen, "listen", "", "the `address` to bind (default this member's port; on loopback if every peer is)")
 	flags.StringVar(&c.DataDir, "data-dir", "", "the `directory` where promises are stored")
-	durationVar(flags, &c.TTL, "ttl", lead.DefaultTTL, "how long a lease lasts")
+	durationVar(flags, &c.TTL, "ttl", driver.DefaultTTL, "how long a lease lasts")
 	durationVar(flags, &c.MaxTTL, "max-ttl", 0, "the longest lease that this member grants (default the TTL)")
 	durationVar(flags, &c.Grace, "grace", 0, "how long before a lease ends its work is told to stop (default TTL/4)")
 	choiceVar(flags, &c.Mode, "mode", "whether a leader needs a majority, or each partition has one", "quorum", "available")

@@ -25,7 +25,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings"
 )
 
 // Subcommand is the argument on which the program must call [Guard].
@@ -40,7 +40,7 @@ type Config struct {
 
 // Tenure is what one run of a job needs.
 type Tenure struct {
-	Term   *lead.Term
+	Term   hustings.Lease
 	Ticket []byte   // for the guard's [Release]
 	Env    []string // beside the job's own
 	Log    *slog.Logger

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/internal/cluster/clock"
-	"github.com/hustings/hustings/internal/cluster/lead"
 )
 
 // A guard that is overdue gets this many rounds to report before it is replaced.
@@ -39,7 +39,7 @@ type Job struct {
 func New(config Config) (*Job, error) {
 	path, err := exec.LookPath(config.Command[0])
 	if failure, ok := errors.AsType[*exec.Error](err); ok {
-		return nil, fmt.Errorf("%w: cannot run %q: %w", lead.ErrConfig, failure.Name, failure.Err)
+		return nil, fmt.Errorf("%w: cannot run %q: %w", hustings.ErrConfig, failure.Name, failure.Err)
 	}
 	if err := adoptOrphans(); err != nil {
 		return nil, err
@@ -170,9 +170,9 @@ func (j *Job) follow(ctx context.Context, tenure Tenure, deadline time.Duration)
 	}
 }
 
-func (j *Job) stopOrder(term *lead.Term) order {
+func (j *Job) stopOrder(term hustings.Lease) order {
 	stop := order{Deadline: term.Deadline(), Stop: true}
-	if errors.Is(term.Cause(), lead.ErrLost) {
+	if errors.Is(term.Cause(), hustings.ErrLost) {
 		stop.KillAt = stop.Deadline - killMargin(term.Grace())
 	} else {
 		now := clock.System()

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/cluster/clock"
-	"github.com/hustings/hustings/internal/cluster/lead"
 )
 
 const patience = 30 * time.Second
@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 // of both its lease and its stop timeout.
 type draining struct {
 	*Job
-	term    *lead.Term
+	term    *driver.Lease
 	command int
 	ended   chan any // what Run panicked with, or nil
 }
@@ -46,7 +46,7 @@ func drain(t *testing.T) draining {
 		t.Fatal(err)
 	}
 	t.Cleanup(job.Close)
-	term := lead.NewTerm(clock.System, lead.Settings{TTL: time.Hour, Grace: time.Minute}, lead.Win{Sent: clock.System()})
+	term := driver.NewLease(driver.Settings{Member: driver.Member{TTL: time.Hour, Clock: clock.System}, Grace: time.Minute}, driver.Grant{Sent: clock.System()})
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	ended := make(chan any, 1)

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/net/netutil"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/internal/daemon/dashboard"
 )
 
@@ -28,13 +28,13 @@ const (
 )
 
 type api struct {
-	election *lead.Election
+	election *hustings.Election
 	alive    func() bool
 	watchers chan struct{} // holds a token for each
 }
 
 // New returns the routes for one member of an election.
-func New(election *lead.Election, alive func() bool, renewals *Renewals) *http.ServeMux {
+func New(election *hustings.Election, alive func() bool, renewals *Renewals) *http.ServeMux {
 	a := &api{election: election, alive: alive, watchers: make(chan struct{}, mostWatchers)}
 	routes := http.NewServeMux()
 	routes.Handle("GET /{$}", dashboard.Page(dashboard.Data{}))
@@ -70,11 +70,11 @@ func Serve(ctx context.Context, listener net.Listener, routes http.Handler, log 
 
 func (a *api) status(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(a.election.Report()) // fails only if the client has gone
+	_ = json.NewEncoder(w).Encode(a.election.Status()) // fails only if the client has gone
 }
 
 func (a *api) leader(w http.ResponseWriter, _ *http.Request) {
-	switch report := a.election.Report(); {
+	switch report := a.election.Status(); {
 	case report.IsLeader:
 		answer(w, true, fmt.Sprintf("leading with token %d", *report.Token))
 	case report.Leader != nil:
@@ -93,7 +93,7 @@ func (a *api) health(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (a *api) readiness(w http.ResponseWriter, _ *http.Request) {
-	if report := a.election.Report(); !report.Ready {
+	if report := a.election.Status(); !report.Ready {
 		answer(w, false, "not ready: "+report.NotReady)
 		return
 	}

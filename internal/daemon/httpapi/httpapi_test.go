@@ -19,7 +19,6 @@ import (
 	"time"
 
 	"github.com/hustings/hustings"
-	"github.com/hustings/hustings/internal/cluster/lead"
 	"github.com/hustings/hustings/status"
 )
 
@@ -41,9 +40,9 @@ func start(t *testing.T, ttl time.Duration) *fixture {
 	})
 	f.must(err)
 	renewals := NewRenewals()
-	f.election, err = node.Election("jobs", func(s *lead.Settings) { s.OnRenew = renewals.Observe })
+	f.election, err = node.Election("jobs", hustings.WithRenewalObserver(renewals.Observe))
 	f.must(err)
-	routes := New((*lead.Election)(f.election), func() bool { return !f.stalled.Load() }, renewals)
+	routes := New(f.election, func() bool { return !f.stalled.Load() }, renewals)
 	f.url = "http://" + web.Addr().String()
 	f.tasks.Go(func() { Serve(t.Context(), web, routes, log) })
 	t.Cleanup(func() {
@@ -71,10 +70,10 @@ func (f *fixture) lead() {
 	renewed := make(chan struct{})
 	announce := sync.OnceFunc(func() { close(renewed) })
 	f.tasks.Go(func() {
-		_ = (*lead.Election)(f.election).Lead(f.Context(), func(ctx context.Context, term *lead.Term) error {
+		_ = f.election.Lead(f.Context(), func(ctx context.Context, tenure hustings.Tenure) error {
 			for range 2 { // the first is counted by the time of the second
 				select {
-				case <-term.Extended():
+				case <-tenure.Lease().Extended():
 				case <-ctx.Done():
 				}
 			}

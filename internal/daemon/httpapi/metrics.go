@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/status"
 )
 
@@ -28,7 +28,7 @@ func NewRenewals() *Renewals {
 // Observe records one renewal.
 func (r *Renewals) Observe(took time.Duration) { r.histogram.Observe(took.Seconds()) }
 
-func metricsHandler(election *lead.Election, renewals *Renewals) http.Handler {
+func metricsHandler(election *hustings.Election, renewals *Renewals) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	prometheus.WrapRegistererWith(prometheus.Labels{"election": election.Name()}, registry).
@@ -38,13 +38,13 @@ func metricsHandler(election *lead.Election, renewals *Renewals) http.Handler {
 }
 
 // collector reads the election at each scrape, so that no figure is stale.
-type collector struct{ election *lead.Election }
+type collector struct{ election *hustings.Election }
 
 // Describe sends nothing, as the label values come and go.
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(metrics chan<- prometheus.Metric) {
-	counters, report := c.election.Counters(), c.election.Report()
+	counters, report := c.election.Counters(), c.election.Status()
 	out := sink(metrics)
 	var token uint64
 	if report.Token != nil {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
 	"github.com/hustings/hustings/status"
 )
 
@@ -33,7 +32,7 @@ func (a *api) watch(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodHead {
 		return
 	}
-	leaders := lead.Watch[lead.Leader](r.Context(), a.election)
+	leaders := a.election.Watch(r.Context())
 	look := time.Tick(lookInterval)
 	var sent status.Report
 	var sentAt time.Time
@@ -45,7 +44,7 @@ func (a *api) watch(w http.ResponseWriter, r *http.Request) {
 			}
 		case <-look:
 		}
-		report := a.election.Report()
+		report := a.election.Status()
 		if time.Since(sentAt) < repeatInterval && reflect.DeepEqual(steady(report), sent) {
 			continue
 		}

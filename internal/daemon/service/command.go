@@ -2,33 +2,15 @@ package service
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strconv"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
-	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/internal/daemon/config"
 	"github.com/hustings/hustings/internal/daemon/guard"
+	"github.com/hustings/hustings/internal/daemon/target"
 )
-
-// errand is all that a guard needs to release a tenure.
-type errand struct {
-	Contact backend.Contact `json:"contact"`
-	Ticket  []byte          `json:"ticket"`
-}
-
-// Release returns the guard's way to release what [Service.RunCommand] has won.
-func Release(backends backend.Set) guard.Release {
-	return func(ctx context.Context, encoded []byte) error {
-		var e errand
-		if err := json.Unmarshal(encoded, &e); err != nil {
-			return err
-		}
-		return backends.Release(ctx, e.Contact, e.Ticket)
-	}
-}
 
 // RunCommand runs a command whenever this member leads. Unless it is to be
 // restarted, a command that ends by itself is returned as a [*guard.Exit].
@@ -59,14 +41,14 @@ func (s *Service) RunCommand(ctx context.Context, command *guard.Job) error {
 func (s *Service) leadUntilExit(ctx context.Context, command *guard.Job) (ran time.Duration, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	err = s.Lead(ctx, func(ctx context.Context, term *lead.Term) error {
-		ticket, err := json.Marshal(errand{s.Contact, term.Win().Ticket})
+	err = s.Lead(ctx, func(ctx context.Context, tenure hustings.Tenure) error {
+		ticket, err := target.Errand(s.target, tenure.Lease().Grant().Ticket)
 		if err != nil {
 			return err
 		}
 		defer func(began time.Time) { ran = time.Since(began) }(time.Now())
-		token := term.Win().Token
-		err = command.Run(ctx, guard.Tenure{Term: term, Ticket: ticket, Log: s.Log.With("token", token), Env: []string{
+		token := tenure.Token()
+		err = command.Run(ctx, guard.Tenure{Term: tenure.Lease(), Ticket: ticket, Log: s.Log.With("token", token), Env: []string{
 			"HUSTINGS_TOKEN=" + strconv.FormatUint(token, 10), "HUSTINGS_NAME=" + s.Config.Name, "HUSTINGS_ELECTION=" + s.Config.Election,
 		}})
 		if err != nil {

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/internal/daemon/config"
 	"github.com/hustings/hustings/internal/daemon/shell"
 )
@@ -19,36 +19,36 @@ type hooks struct {
 	config *config.Config
 	log    *slog.Logger
 
-	mutex   sync.Mutex  // held while adding calls
-	leader  lead.Leader // the latest that a call was added for
+	mutex   sync.Mutex      // held while adding calls
+	leader  hustings.Leader // the latest that a call was added for
 	waiting chan hookCall
 }
 
 type hookCall struct {
 	event, line string
-	leader      lead.Leader // whom the event is about
+	leader      hustings.Leader // whom the event is about
 }
 
 func newHooks(cfg *config.Config, log *slog.Logger) *hooks {
 	return &hooks{config: cfg, log: log, waiting: make(chan hookCall, mostWaitingHooks)}
 }
 
-func (h *hooks) elected(term *lead.Term) {
+func (h *hooks) elected(tenure hustings.Tenure) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	self := lead.Leader{Name: h.config.Name, Token: term.Win().Token}
+	self := hustings.Leader{Name: h.config.Name, Token: tenure.Token()}
 	h.addNewLeader(self) // follow may be slower, and the order must not vary
 	h.add(hookCall{"elected", h.config.Hooks.Elected, self})
 }
 
-func (h *hooks) deposed(term *lead.Term) {
+func (h *hooks) deposed(tenure hustings.Tenure) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	h.add(hookCall{"deposed", h.config.Hooks.Deposed, lead.Leader{Name: h.config.Name, Token: term.Win().Token}})
+	h.add(hookCall{"deposed", h.config.Hooks.Deposed, hustings.Leader{Name: h.config.Name, Token: tenure.Token()}})
 }
 
-func (h *hooks) follow(ctx context.Context, election *lead.Election) {
-	for leader := range lead.Watch[lead.Leader](ctx, election) {
+func (h *hooks) follow(ctx context.Context, election *hustings.Election) {
+	for leader := range election.Watch(ctx) {
 		h.mutex.Lock()
 		h.addNewLeader(leader)
 		h.mutex.Unlock()
@@ -56,8 +56,8 @@ func (h *hooks) follow(ctx context.Context, election *lead.Election) {
 }
 
 // addNewLeader ignores a leader that was only out of sight for a while.
-func (h *hooks) addNewLeader(leader lead.Leader) {
-	if leader != (lead.Leader{}) && leader != h.leader {
+func (h *hooks) addNewLeader(leader hustings.Leader) {
+	if leader != (hustings.Leader{}) && leader != h.leader {
 		h.leader = leader
 		h.add(hookCall{"new-leader", h.config.Hooks.NewLeader, leader})
 	}

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/internal/cluster/clock"
-	"github.com/hustings/hustings/internal/cluster/lead"
 )
 
 // journal logs, at the debug level, from when and until when this member holds
@@ -21,7 +21,7 @@ type journal struct {
 }
 
 type tenure struct {
-	term  *lead.Term
+	term  hustings.Lease
 	since time.Duration
 	until atomic.Int64 // the term forgets its deadline once that has passed
 }
@@ -32,14 +32,14 @@ type claim struct {
 }
 
 func (t *tenure) claim() claim {
-	return claim{t.term.Win().Token, t.since, time.Duration(t.until.Load())}
+	return claim{t.term.Grant().Token, t.since, time.Duration(t.until.Load())}
 }
 
 func newJournal(log *slog.Logger) *journal {
 	return &journal{log: log, renewed: make(chan claim, 64)}
 }
 
-func (j *journal) begin(term *lead.Term) {
+func (j *journal) begin(term hustings.Lease) {
 	if !j.log.Enabled(context.Background(), slog.LevelDebug) {
 		return
 	}
@@ -49,7 +49,7 @@ func (j *journal) begin(term *lead.Term) {
 	j.record("lease held", current.claim())
 }
 
-// onRenew returns a [lead.Settings.OnRenew] that also calls next.
+// onRenew returns an observer of renewals that also calls next.
 func (j *journal) onRenew(next func(time.Duration)) func(time.Duration) {
 	return func(took time.Duration) {
 		next(took)

@@ -13,19 +13,20 @@ import (
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/algorithm"
-	"github.com/hustings/hustings/internal/cluster/lead"
-	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings/driver"
+	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/daemon/config"
 	"github.com/hustings/hustings/internal/daemon/httpapi"
+	"github.com/hustings/hustings/internal/daemon/target"
 )
 
 // Service is a running member.
 type Service struct {
 	Config   *config.Config
 	Log      *slog.Logger
-	Election *lead.Election
-	Contact  backend.Contact
+	Election *hustings.Election
 
+	target  target.Target
 	hooks   *hooks
 	journal *journal
 }
@@ -35,12 +36,12 @@ type Service struct {
 type Body func(context.Context, *Service) error
 
 // Run starts a member, calls body, and takes the member down when body returns.
-func Run(ctx context.Context, cfg *config.Config, arbiter backend.Backend, logs io.Writer, body Body) error {
+func Run(ctx context.Context, cfg *config.Config, where target.Target, logs io.Writer, body Body) error {
 	log := newLogger(cfg, logs)
 	ctx, restoreSignals := untilSignal(ctx, log)
 	defer restoreSignals()
 
-	s := &Service{Config: cfg, Log: log, hooks: newHooks(cfg, log), journal: newJournal(log)}
+	s := &Service{Config: cfg, Log: log, target: where, hooks: newHooks(cfg, log), journal: newJournal(log)}
 	renewals := httpapi.NewRenewals()
 	options, err := electionOptions(cfg, renewals, s.journal)
 	if err != nil {
@@ -54,11 +55,17 @@ func Run(ctx context.Context, cfg *config.Config, arbiter backend.Backend, logs 
 		}
 		defer listener.Close()
 	}
-	member, err := arbiter.Join(ctx, cfg, log, options...)
+	arbiter, err := where.Open(ctx, cfg, driver.Member{Name: cfg.Name, TTL: cfg.TTL, Logger: log})
 	if err != nil {
 		return unlessSignalled(ctx, err)
 	}
-	s.Election, s.Contact = member.Election, backend.Contact{Scheme: arbiter.Scheme(), Data: member.Contact}
+	node, err := hustings.Open(arbiter)
+	if err != nil {
+		return err
+	}
+	if s.Election, err = node.Election(cfg.Election, options...); err != nil {
+		return errors.Join(err, node.Close())
+	}
 
 	// These outlive ctx: a member that is draining its work is still a member.
 	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
@@ -67,16 +74,16 @@ func Run(ctx context.Context, cfg *config.Config, arbiter backend.Backend, logs 
 	tasks.Go(func() { s.hooks.follow(background, s.Election) })
 	tasks.Go(func() { s.journal.write(background) })
 	tasks.Go(func() { probe(background, cfg, s.Election, log) })
-	tasks.Go(func() { notifySystemd(background, ctx.Done(), member, log) })
+	tasks.Go(func() { notifySystemd(background, ctx.Done(), node, s.Election, log) })
 	started := []any{"name", cfg.Name, "cluster", cfg.Cluster, "election", cfg.Election, "ttl", cfg.TTL.String()}
 	if listener != nil {
-		tasks.Go(func() { httpapi.Serve(background, listener, httpapi.New(s.Election, member.Alive, renewals), log) })
+		tasks.Go(func() { httpapi.Serve(background, listener, httpapi.New(s.Election, node.Alive, renewals), log) })
 		started = append(started, "http", listener.Addr().String())
 	}
 	log.Info("started", started...)
 
 	err = unlessSignalled(ctx, body(ctx, s))
-	if closing := member.Close(); closing != nil {
+	if closing := node.Close(); closing != nil {
 		log.Error("could not leave in good order", "error", closing)
 	}
 	stopBackground()
@@ -84,14 +91,14 @@ func Run(ctx context.Context, cfg *config.Config, arbiter backend.Backend, logs 
 	return err
 }
 
-// Lead is [lead.Election.Lead], with the hooks run for each tenure.
-func (s *Service) Lead(ctx context.Context, work lead.Work) error {
-	return s.Election.Lead(ctx, func(ctx context.Context, term *lead.Term) error {
-		s.journal.begin(term)
+// Lead is [hustings.Election.Lead], with the hooks run for each tenure.
+func (s *Service) Lead(ctx context.Context, work func(context.Context, hustings.Tenure) error) error {
+	return s.Election.Lead(ctx, func(ctx context.Context, tenure hustings.Tenure) error {
+		s.journal.begin(tenure.Lease())
 		defer s.journal.end()
-		s.hooks.elected(term)
-		defer s.hooks.deposed(term)
-		return work(ctx, term)
+		s.hooks.elected(tenure)
+		defer s.hooks.deposed(tenure)
+		return work(ctx, tenure)
 	})
 }
 
@@ -113,8 +120,8 @@ func newLogger(cfg *config.Config, logs io.Writer) *slog.Logger {
 
 func electionOptions(cfg *config.Config, renewals *httpapi.Renewals, journal *journal) ([]hustings.Option, error) {
 	options := []hustings.Option{
-		hustings.WithTTL(cfg.TTL), hustings.WithGrace(cfg.Grace), hustings.WithPriority(cfg.Priority),
-		func(s *lead.Settings) { s.OnRenew = journal.onRenew(renewals.Observe) },
+		hustings.WithGrace(cfg.Grace), hustings.WithPriority(cfg.Priority),
+		hustings.WithRenewalObserver(journal.onRenew(renewals.Observe)),
 	}
 	if cfg.Preempt {
 		options = append(options, hustings.WithPreemption(cfg.PreemptDelay))
@@ -122,7 +129,7 @@ func electionOptions(cfg *config.Config, renewals *httpapi.Renewals, journal *jo
 	if isProbed(cfg) {
 		options = append(options, hustings.WithHealth(errNotProbed))
 	}
-	if cfg.Nominator != config.NextInLine {
+	if cfg.Nominator != election.NextInLine {
 		nominator, err := algorithm.Lookup(cfg.Nominator)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", hustings.ErrConfig, err)

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/internal/daemon/config"
 )
 
@@ -54,7 +54,7 @@ func TestAFloodOfHooksDropsTheOldestAndNeverBlocks(t *testing.T) {
 	h := newHooks(&config.Config{}, slog.New(slog.DiscardHandler))
 	const extra = 10
 	for token := range uint64(mostWaitingHooks + extra) {
-		h.add(hookCall{line: "true", leader: lead.Leader{Token: token}})
+		h.add(hookCall{line: "true", leader: hustings.Leader{Token: token}})
 	}
 	for want := range uint64(mostWaitingHooks) {
 		if got := (<-h.waiting).leader.Token; got != want+extra {

@@ -7,14 +7,13 @@ import (
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
-	"github.com/hustings/hustings/internal/daemon/backend"
+	"github.com/hustings/hustings"
 )
 
 // notifySystemd keeps systemd, if it is listening, informed until ctx ends. A
 // member is ready once it has started: it cannot wait for a leader, because
 // that may take the members whose units start after it.
-func notifySystemd(ctx context.Context, stopping <-chan struct{}, member backend.Member, log *slog.Logger) {
+func notifySystemd(ctx context.Context, stopping <-chan struct{}, node *hustings.Node, election *hustings.Election, log *slog.Logger) {
 	listening, err := daemon.SdNotify(false, daemon.SdNotifyReady)
 	if err != nil {
 		log.Warn("cannot notify systemd", "error", err)
@@ -30,11 +29,11 @@ func notifySystemd(ctx context.Context, stopping <-chan struct{}, member backend
 	}
 	// A notice that is lost is made good by the next, or by the watchdog.
 	notify := func(state string) { _, _ = daemon.SdNotify(false, state) }
-	leaders := lead.Watch[lead.Leader](ctx, member.Election)
+	leaders := election.Watch(ctx)
 	for {
 		select {
 		case <-beats:
-			if member.Alive() {
+			if node.Alive() {
 				notify(daemon.SdNotifyWatchdog)
 			}
 		case <-stopping:

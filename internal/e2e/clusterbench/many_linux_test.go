@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
 	"github.com/hustings/hustings/internal/e2e/testcluster"
 )
@@ -45,7 +45,7 @@ func BenchmarkManyElections(b *testing.B) {
 				failovers = append(failovers, last.Sub(killed))
 				c.Must(c.Close())
 			}
-			failovers.report(b, lead.DefaultTTL, "TTL")
+			failovers.report(b, driver.DefaultTTL, "TTL")
 			b.ReportMetric(100*load/float64(len(failovers)), "%-of-a-core")
 			b.ReportMetric(traffic/1000/float64(len(failovers)), "kB/s")
 			b.ReportMetric(resident, "peak-MiB")

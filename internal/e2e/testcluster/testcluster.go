@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/hustings/hustings/internal/cli"
-	"github.com/hustings/hustings/internal/daemon/backend"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
+	"github.com/hustings/hustings/internal/daemon/target"
 	"github.com/hustings/hustings/status"
 )
 
@@ -31,9 +31,9 @@ var doublesAsHustings bool
 
 // Main is a TestMain under which the test binary is also the hustings command,
 // so that none need be built. "go test" passes only flags, never a subcommand.
-func Main(m *testing.M, backends ...backend.Backend) {
+func Main(m *testing.M, targets ...target.Target) {
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
-		os.Exit(cli.Main(backends...))
+		os.Exit(cli.Main(targets...))
 	}
 	doublesAsHustings = true
 	os.Exit(m.Run())

@@ -1,4 +1,4 @@
-// The JSON of internal/cluster/status and internal/daemon/demo, as far as the dashboard reads it.
+// The JSON of package status and internal/daemon/demo, as far as the dashboard reads it.
 
 /**
  * @typedef {object} Report

@@ -54,7 +54,7 @@ func (m *Member) Resign(ctx context.Context, heir string) error {
 			return err
 		}
 	}
-	token, err := members.Resign(ctx, m.Name, "default", heir)
+	token, err := members.AskToResign(ctx, m.Name, "default", heir)
 	if err == nil && token == 0 {
 		return fmt.Errorf("%s does not lead", m.Name)
 	}

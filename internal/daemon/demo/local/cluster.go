@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/daemon/config"
 )
 
@@ -54,7 +54,7 @@ func New(spec Spec) (*Cluster, error) {
 		return nil, fmt.Errorf("a local cluster has 1 to 26 members, not %d", spec.Size)
 	}
 	if spec.TTL == 0 {
-		spec.TTL = lead.DefaultTTL
+		spec.TTL = driver.DefaultTTL
 	}
 	var err error
 	if spec.Binary == "" {

@@ -1,11 +1,12 @@
-package backend
+package cluster
 
 import (
 	"context"
 	"fmt"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/lead"
+	"github.com/hustings/hustings"
+	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/status"
 )
 
@@ -24,39 +25,39 @@ type Handover struct {
 	ElapsedMs     float64 `json:"elapsed_ms"` // as the client saw it
 }
 
-// HandOver asks the leader to resign, and waits for the next tenure. If ctx ends
+// handOver asks the leader to resign, and waits for the next tenure. If ctx ends
 // first, the error wraps its cause.
-func HandOver(ctx context.Context, client Client, heir string) (Handover, error) {
-	before, err := client.Status(ctx, "")
+func handOver(ctx context.Context, client driver.Client, election, heir string) (Handover, error) {
+	before, err := client.Status(ctx, election, "")
 	if err != nil {
 		return Handover{}, err
 	}
 	if before.Leader == nil {
-		return Handover{}, fmt.Errorf("%w to resign: %s", lead.ErrNoLeader, before.Reason)
+		return Handover{}, fmt.Errorf("%w to resign: %s", hustings.ErrNoLeader, before.Reason)
 	}
 	if *before.Leader == heir {
 		// Asking twice must do no harm, so that a script can retry.
 		return Handover{Leader: heir, Token: tokenOf(before)}, nil
 	}
 	began := time.Now()
-	token, err := client.Resign(ctx, heir)
+	token, err := client.Resign(ctx, election, heir)
 	if err != nil {
 		return Handover{}, err
 	}
 	if token == 0 {
 		return Handover{}, fmt.Errorf("%s no longer led when it was asked to resign", *before.Leader)
 	}
-	after, err := awaitSuccessor(ctx, client, token)
+	after, err := awaitSuccessor(ctx, client, election, token)
 	if err != nil {
 		return Handover{}, fmt.Errorf("%s was asked to resign, but %w", *before.Leader, err)
 	}
 	return Handover{*before.Leader, token, *after.Leader, *after.Token, status.Milliseconds(time.Since(began))}, nil
 }
 
-func awaitSuccessor(ctx context.Context, client Client, token uint64) (status.Report, error) {
+func awaitSuccessor(ctx context.Context, client driver.Client, election string, token uint64) (status.Report, error) {
 	obstacle := "no member has answered since"
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		switch report, err := client.Status(ctx, ""); {
+		switch report, err := client.Status(ctx, election, ""); {
 		case err != nil: // what was last learnt says more
 		case report.Leader == nil:
 			obstacle = "nobody leads yet: " + report.Reason

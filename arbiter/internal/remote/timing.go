@@ -1,0 +1,28 @@
+package remote
+
+import "time"
+
+// The fractions of the TTL that a member keeps to on a server.
+
+// renewalInterval lets a stall of half a TTL end before the default grace begins.
+func renewalInterval(ttl time.Duration) time.Duration { return ttl / 5 }
+
+// renewalRetry is the least time from a renewal that failed to the next.
+func renewalRetry(ttl time.Duration) time.Duration { return renewalInterval(ttl) / 4 }
+
+// RenewalTimeout is when a renewal is better begun again. Two in a row must fit
+// between a send and the grace period.
+func RenewalTimeout(ttl time.Duration) time.Duration { return ttl / 3 }
+
+// StandbyInterval is how often a candidate renews its place in a queue. The place
+// survives one renewal that times out.
+func StandbyInterval(ttl time.Duration) time.Duration { return ttl / 4 }
+
+// HedgeDelay is how long a request waits before it also goes to the next server.
+// Three servers are tried within one RenewalTimeout.
+func HedgeDelay(ttl time.Duration) time.Duration { return min(ttl/12, 250*time.Millisecond) }
+
+// Patience returns how long to wait for any answer but a renewal's.
+func (m *Member) Patience() time.Duration {
+	return min(max(m.Settings.TTL, 2*time.Second), 5*time.Second)
+}

@@ -1,0 +1,26 @@
+package remote
+
+import (
+	"testing"
+	"time"
+
+	"github.com/hustings/hustings/driver"
+)
+
+func TestTheFractionsFitEachOther(t *testing.T) {
+	for _, ttl := range []time.Duration{driver.LeastTTL, driver.DefaultTTL, driver.MostTTL} {
+		member := driver.Member{TTL: ttl, Clock: func() driver.Instant { return 1 }}
+		working := driver.NewLease(driver.Settings{Member: member}, driver.Grant{Sent: 1}).Remaining() - ttl/4
+		for claim, holds := range map[string]bool{
+			"a stall of half a TTL ends before the grace": renewalInterval(ttl)+ttl/2 < working,
+			"two renewals in a row fit before the grace":  2*RenewalTimeout(ttl) < working,
+			"a retry is quicker than a renewal":           renewalRetry(ttl) < renewalInterval(ttl),
+			"a place survives a renewal that times out":   StandbyInterval(ttl)+2*RenewalTimeout(ttl) < ttl,
+			"three servers are tried within one renewal":  3*HedgeDelay(ttl) < RenewalTimeout(ttl),
+		} {
+			if !holds {
+				t.Errorf("at a TTL of %v it is not so that %s", ttl, claim)
+			}
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package hustings
+
+import (
+	"maps"
+
+	"github.com/hustings/hustings/driver"
+	"github.com/hustings/hustings/status"
+)
+
+// Status describes the election as this member sees it now. It is what
+// /v1/status gives.
+func (e *Election) Status() status.Report {
+	e.mutex.Lock() // which also makes an arbiter that asks early wait for its own Join
+	seat, problem := e.seat, e.problem
+	e.mutex.Unlock()
+
+	report := seat.Report()
+	report.Name, report.Arbiter, report.Election = e.node.member.Name, e.node.arbiter.Kind(), e.name
+	report.TTLMs, report.Changes = status.Milliseconds(e.ttl), e.board.history()
+	for i := range report.Members {
+		if self := &report.Members[i]; self.Name == report.Name && problem != nil {
+			self.Healthy, self.Eligible, self.Problem = false, false, problem.Error()
+		}
+	}
+	if lease := e.held(); lease != nil {
+		// The clock has the last word, and is read last.
+		if grant, left := lease.Grant(), lease.Remaining(); left > 0 {
+			report.IsLeader, report.ChosenBy = true, grant.ChosenBy
+			report.TTLMs, report.LeaseLeftMs = status.Milliseconds(grant.TTL), status.Milliseconds(left)
+			report.Leader, report.Token, report.Reason = new(report.Name), new(grant.Token), ""
+			return report
+		}
+	}
+	if report.Leader != nil && *report.Leader == report.Name {
+		report.Leader, report.Token, report.LeaseLeftMs = nil, nil, 0
+		report.Reason = "this member is between tenures"
+	}
+	return report
+}
+
+// Counters returns the running totals, for metrics.
+func (e *Election) Counters() status.Counters {
+	counters := status.Counters{LeaderChanges: e.board.leaders()}
+	if monitor, ok := e.node.arbiter.(driver.Monitor); ok {
+		counters.Refusals = monitor.Refusals()
+	}
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	counters.Tenures = maps.Clone(e.tenures)
+	return counters
+}
+
+// Alive reports false if this member has hung, for a watchdog or a liveness
+// probe. A member that cannot reach its peers or its arbiter is still alive.
+func (n *Node) Alive() bool {
+	monitor, ok := n.arbiter.(driver.Monitor)
+	return !ok || monitor.Alive()
+}
