@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 )
 
@@ -65,7 +66,7 @@ func (d *dialler) connect(ctx context.Context) {
 			d.next.Reset(m.pause(d.lost))
 		case <-d.next.C:
 			d.next.Reset(m.pause(d.lost))
-			if len(running) > 0 && time.Since(running[len(running)-1].began) < m.patience() {
+			if !m.mayOverlap(running) {
 				continue
 			}
 			if len(running) == maxAttempts {
@@ -125,11 +126,12 @@ func (d *dialler) setFault(cause string) {
 
 // An attempt is one dial, up to the acceptor's hello.
 type attempt struct {
-	began  time.Time
-	cancel context.CancelFunc
-	conn   *tls.Conn
-	theirs hello
-	err    error
+	began     time.Time
+	cancel    context.CancelFunc
+	connected atomic.Bool // below TLS
+	conn      *tls.Conn
+	theirs    hello
+	err       error
 }
 
 func (d *dialler) start(ctx context.Context, finished chan<- *attempt) *attempt {
@@ -137,7 +139,7 @@ func (d *dialler) start(ctx context.Context, finished chan<- *attempt) *attempt 
 	a := &attempt{began: time.Now(), cancel: cancel}
 	d.mesh.goroutines.Go(func() {
 		defer cancel()
-		a.conn, a.theirs, a.err = d.mesh.dial(own, d.peer.name, d.address)
+		a.conn, a.theirs, a.err = d.mesh.dial(own, d.peer.name, d.address, &a.connected)
 		select {
 		case finished <- a:
 		case <-ctx.Done():
@@ -150,7 +152,7 @@ func (d *dialler) start(ctx context.Context, finished chan<- *attempt) *attempt 
 }
 
 // dial gets as far as the acceptor's hello. An empty name accepts any member.
-func (m *Mesh) dial(ctx context.Context, name, address string) (*tls.Conn, hello, error) {
+func (m *Mesh) dial(ctx context.Context, name, address string, connected *atomic.Bool) (*tls.Conn, hello, error) {
 	if err := ValidateAddress(address); err != nil {
 		return nil, hello{}, err
 	}
@@ -160,6 +162,7 @@ func (m *Mesh) dial(ctx context.Context, name, address string) (*tls.Conn, hello
 	if err != nil {
 		return nil, hello{}, cmp.Or(ctx.Err(), err)
 	}
+	connected.Store(true)
 	conn := tls.Client(raw, m.tlsConfig())
 	stop := context.AfterFunc(ctx, func() { hangUp(conn) })
 	own := m.own

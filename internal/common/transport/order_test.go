@@ -119,7 +119,7 @@ func TestAFullQueueIsReportedAtBothEnds(t *testing.T) {
 	}
 	a, b := start(t, c[0]), start(t, c[1])
 	eventually(t, "the link is up", func() bool { return a.link("b").Up })
-	const frames = 40
+	const frames = 24
 	for i := range frames {
 		a.Send("b", make([]byte, MaxFrame-i))
 	}

@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -48,12 +49,14 @@ func (m *Mesh) pause(lost time.Time) time.Duration {
 	}
 }
 
-// patience is how long a dial is left alone before another starts beside it.
-func (m *Mesh) patience() time.Duration {
-	if m.joins() {
-		return max(m.config.Patience, 2*m.slowPace())
+// mayOverlap reports whether to start a dial beside those that are running. Once a
+// voter has taken the connection of a member that joins, a slow handshake means that
+// it is busy with the crowd, and more dials would make that worse.
+func (m *Mesh) mayOverlap(running []*attempt) bool {
+	if m.joins() && slices.ContainsFunc(running, func(a *attempt) bool { return a.connected.Load() }) {
+		return false
 	}
-	return m.config.Patience
+	return len(running) == 0 || time.Since(running[len(running)-1].began) >= m.config.Patience
 }
 
 // A throttle is a token bucket that counts in time.

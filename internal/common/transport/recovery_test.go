@@ -9,7 +9,7 @@ import (
 )
 
 func linkedPair(t *testing.T) (n *network, a, b *member) {
-	n = &network{}
+	n = &network{latency: time.Microsecond} // so that no handshake overtakes the news of a reset
 	a, b = startBeating(t, n.config(t, "a", "a:1")), startBeating(t, n.config(t, "b", "b:1"))
 	converse(t, a, b)
 	time.Sleep(3 * silence)

@@ -118,7 +118,7 @@ func TestAGuestHasAnyNameUntilItIsListed(t *testing.T) {
 	config.Credentials = certified(t, ca, "a")
 	a := start(t, config)
 	j := start(t, Config{
-		Cluster: "test", Name: "j", Seeds: []string{a.Addr().String()}, Silence: time.Second, Credentials: certified(t, ca, "workers"),
+		Cluster: "test", Name: "j", Seeds: []string{a.Addr().String()}, Silence: time.Second / 4, Credentials: certified(t, ca, "workers"),
 	})
 	converse(t, a, j)
 	a.SetPeers(map[string]string{"j": listen(t).Addr().String()})
@@ -241,6 +241,20 @@ func TestMembersThatJoinDoNotStormARestartedVoter(t *testing.T) {
 		if len(a.Links()) != crowd || total > 12*crowd {
 			t.Errorf("%d are back, after %d dials", len(a.Links()), total)
 		}
+	})
+}
+
+func TestAMemberThatJoinsLeavesASlowHandshakeAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := &network{heldUntil: time.Now().Add(20 * silence)}
+		a, config := startBeating(t, n.voter(t, "a")), n.joiner("j", "unused:1")
+		config.Peers = map[string]string{"a": "a:1"}
+		converse(t, a, startBeating(t, config))
+		n.set(func() {
+			if connections := len(n.conns) / 2; connections != 1 {
+				t.Errorf("it made %d connections", connections)
+			}
+		})
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -57,7 +58,7 @@ func (m *Mesh) seek(s *seed) {
 // trySeed returns when the address is worth another try.
 func (m *Mesh) trySeed(s *seed, address string) {
 	var p *peer
-	conn, theirs, err := m.dial(m.closing, "", address)
+	conn, theirs, err := m.dial(m.closing, "", address, new(atomic.Bool))
 	if err == nil {
 		p, err = m.confirm(conn, theirs)
 	}
