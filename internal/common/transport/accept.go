@@ -133,6 +133,14 @@ func (m *Mesh) greet(v *visitor) (*tls.Conn, hello, error) {
 	v.authenticated = true
 	v.enter(&m.authenticated)
 	theirs, err := readGreeting(conn)
+	if errors.Is(err, errOutdated) {
+		if theirs.Cluster != m.own.Cluster {
+			theirs = hello{}
+		}
+		m.reportOutdated(conn, theirs.Name, theirs.outdatedVoters)
+		refuseOutdated(conn)
+		return nil, theirs, err
+	}
 	if err == nil {
 		if refusal := checkDestination(theirs, m.own); refusal != nil {
 			err = refusal

@@ -20,10 +20,10 @@ const DefaultMaxGuests = 2048
 
 // Config describes one member's end of a mesh.
 //
-// Receive and Changed may be called before [Start] returns, and are not called
-// after [Mesh.Close] returns. For one peer they are called one at a time, and
-// Receive only while the link is up; calls about different peers overlap. They
-// may use any method of the mesh but Close.
+// The callbacks may be called before [Start] returns, and are not called
+// after [Mesh.Close] returns. For one peer, Receive and Changed are called one at a
+// time, and Receive only while the link is up; calls about different peers overlap.
+// They may use any method of the mesh but Close.
 type Config struct {
 	Cluster, Name string
 	// Incarnation tells this process from others that have used its name.
@@ -39,8 +39,6 @@ type Config struct {
 	Awaited []string
 	// MaxGuests is how many members from outside Peers may be linked at once.
 	MaxGuests int
-	// Voters is a sorted list that may differ by one name between the ends of a link.
-	Voters []string
 	// Patience is how long a dial is left to finish before another starts beside
 	// it. Set it where a slow handshake means a busy processor, not a lost packet.
 	Patience time.Duration
@@ -70,6 +68,10 @@ type Config struct {
 	// until the next call; so may one sent an instant before it. A new incarnation of
 	// the peer comes up only after a down.
 	Changed func(peer string, up bool)
+	// Outdated reports a member of this cluster that speaks version 1, each time
+	// that it dials and is refused, with its list of voters. When such a member
+	// refuses our own dial, there is no list. Calls overlap, with any other too.
+	Outdated func(name string, voters []string)
 	// Serve answers a client's request; calls overlap. The context ends when
 	// the client goes away or the mesh closes.
 	Serve func(ctx context.Context, request []byte) []byte
@@ -90,7 +92,7 @@ func (c *Config) Validate() error {
 		return err
 	}
 	if err := writeGreeting(io.Discard, c.hello()); err != nil {
-		return fmt.Errorf("too many voters for the handshake: %w", err)
+		return fmt.Errorf("the terms are too long for the handshake: %w", err)
 	}
 	if c.joins() {
 		if c.Listen != "" || c.Listener != nil {
@@ -175,6 +177,6 @@ func (c *Config) handshakeLimit() time.Duration { return max(handshakeTimeout, c
 func (c *Config) hello() hello {
 	return hello{
 		Version: version, Cluster: c.Cluster, Name: c.Name, Incarnation: c.Incarnation,
-		Host: hostOf(c.Peers[c.Name]), Terms: maps.Clone(c.Terms), Voters: c.Voters,
+		Address: c.Peers[c.Name], Terms: maps.Clone(c.Terms),
 	}
 }

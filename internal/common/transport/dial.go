@@ -171,6 +171,9 @@ func (m *Mesh) dial(ctx context.Context, name, address string, connected *atomic
 	if !stop() {
 		err = ctx.Err()
 	}
+	if errors.Is(err, errOutdated) {
+		m.reportOutdated(conn, name, nil)
+	}
 	if err != nil {
 		hangUp(conn)
 	}

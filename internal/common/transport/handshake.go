@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	version = 1
+	version = 2
 	// handshakeTimeout is generous, for a busy machine or a long path. Nothing
 	// waits it out: see dialler.connect and lobby.
 	handshakeTimeout = 5 * time.Second
@@ -27,12 +27,13 @@ type hello struct {
 	Cluster     string            `cbor:"2,keyasint,omitempty"`
 	Name        string            `cbor:"3,keyasint,omitempty"` // empty from a client
 	Incarnation uint64            `cbor:"4,keyasint,omitempty"`
-	Voters      []string          `cbor:"5,keyasint,omitempty"`
 	Terms       map[string]string `cbor:"6,keyasint,omitempty"`
-	Host        string            `cbor:"7,keyasint,omitempty"` // the sender's, as its own list has it
 	To          string            `cbor:"8,keyasint,omitempty"` // whom the dialler expects
 	Generation  uint64            `cbor:"9,keyasint,omitempty"` // see rank
 	Refusal     *RefusedError     `cbor:"10,keyasint,omitempty"`
+	Address     string            `cbor:"11,keyasint,omitempty"` // the sender's, as its own list has it
+
+	outdatedVoters []string // see readOutdated
 }
 
 func writeGreeting(w io.Writer, h hello) error {
@@ -54,6 +55,9 @@ func readGreeting(r io.Reader) (hello, error) {
 		Version int `cbor:"1,keyasint"`
 	}
 	if err := wire.Unmarshal(frame, &head); err == nil && head.Version != version {
+		if head.Version == 1 {
+			return readOutdated(frame)
+		}
 		return hello{}, refuse(OtherVersion, "different protocol versions: %d and %d",
 			min(version, head.Version), max(version, head.Version))
 	}
@@ -69,6 +73,11 @@ func readGreeting(r io.Reader) (hello, error) {
 	}
 	if h.Name != "" {
 		if err := wire.ValidateName(h.Name); err != nil {
+			return hello{}, refuse(Malformed, "malformed handshake: %v", err)
+		}
+	}
+	if h.Address != "" {
+		if err := ValidateAddress(h.Address); err != nil {
 			return hello{}, refuse(Malformed, "malformed handshake: %v", err)
 		}
 	}
@@ -135,21 +144,7 @@ func checkAgreement(a, b hello) *RefusedError {
 	if differences != nil {
 		return refuse(OtherTerms, "%s", strings.Join(differences, "; "))
 	}
-	onlyA, onlyB := without(a.Voters, b.Voters), without(b.Voters, a.Voters)
-	if len(onlyA)+len(onlyB) <= 1 || a.Voters == nil || b.Voters == nil {
-		return nil
-	}
-	if len(onlyA) > 0 {
-		differences = append(differences, "only "+a.Name+" lists "+strings.Join(onlyA, ", "))
-	}
-	if len(onlyB) > 0 {
-		differences = append(differences, "only "+b.Name+" lists "+strings.Join(onlyB, ", "))
-	}
-	return refuse(OtherVoters, "voter lists differ by more than one name: %s", strings.Join(differences, "; "))
-}
-
-func without(names, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
+	return nil
 }
 
 func duplicate(name string) *RefusedError {

@@ -41,10 +41,6 @@ func TestDisagreementIsRefusedWithItsCauseAtBothEnds(t *testing.T) {
 			},
 			OtherTerms, `mode is "quorum" on a but "available" on b`,
 		},
-		"voters": {
-			func(a, b *Config) { a.Voters, b.Voters = []string{"a", "b", "x"}, []string{"a", "b", "y"} },
-			OtherVoters, "voter lists differ by more than one name: only a lists x; only b lists y",
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := configs(t, "a", "b")
@@ -70,12 +66,13 @@ func TestTheDialledPeerMustBeTheOneExpected(t *testing.T) {
 	eventually(t, "a says so", func() bool { return a.link("b").Cause == "the address given for b leads to c" })
 }
 
-func TestAVoterThatIsBeingAddedOrRemovedIsLinked(t *testing.T) {
+func TestMembersLinkWhateverTheirLists(t *testing.T) {
 	c := configs(t, "a", "new")
 	delete(c[0].Peers, "new")
+	c[1].Peers["x"], c[1].Peers["y"] = listen(t).Addr().String(), listen(t).Addr().String()
 	a, added := start(t, c[0]), start(t, c[1])
 	converse(t, a, added)
-	if l := a.link("new"); !l.Up || l.Address != "" || len(l.Voters) != 2 {
+	if l := a.link("new"); !l.Up || l.Address != "" || !l.Guest || l.OwnAddress != added.Addr().String() {
 		t.Errorf("link = %+v", l)
 	}
 	_ = added.Close()
@@ -128,7 +125,7 @@ func dialTLS(t *testing.T, m *member) *tls.Conn {
 func TestABadHelloIsRefusedAndCounted(t *testing.T) {
 	a := start(t, configs(t, "a")[0])
 	for kind, data := range map[string][]byte{
-		OtherVersion: appendFrame(nil, must(wire.Marshal(map[int]int{1: 2, 2: 7}))),
+		OtherVersion: appendFrame(nil, must(wire.Marshal(map[int]int{1: 3, 2: 7}))),
 		Malformed:    appendFrame(nil, []byte("hello")),
 		Oversized:    {0, 1, 0, 0},
 	} {
@@ -196,20 +193,20 @@ type deaf struct{ net.Conn }
 
 func (deaf) Read([]byte) (int, error) { return 0, io.EOF }
 
-// The fixture is what a version 1 dialler sends inside TLS: members of later
+// The fixture is what a version 2 dialler sends inside TLS: members of later
 // releases must go on understanding it.
-func TestVersion1(t *testing.T) {
-	fixture, err := os.ReadFile("testdata/handshake.v1")
+func TestVersion2(t *testing.T) {
+	fixture, err := os.ReadFile("testdata/handshake.v2")
 	if err != nil {
 		t.Fatal(err)
 	}
 	reader, written := bytes.NewReader(fixture), &bytes.Buffer{}
 	for _, want := range []hello{
 		{
-			Version: 1, Cluster: "test", Name: "b", Incarnation: 7, Voters: []string{"a", "b"},
-			Terms: map[string]string{"mode": "quorum"}, Host: "::1", To: "a",
+			Version: 2, Cluster: "test", Name: "b", Incarnation: 7,
+			Terms: map[string]string{"mode": "quorum"}, Address: "[::1]:7400", To: "a",
 		},
-		{Version: 1, Generation: 1},
+		{Version: 2, Generation: 1},
 	} {
 		if got, err := readGreeting(reader); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("read %+v, %v", got, err)
@@ -218,8 +215,10 @@ func TestVersion1(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if !bytes.Equal(appendFrame(written.Bytes(), []byte("hi")), fixture) {
-		t.Errorf("wrote %x", written)
+	q := queue{buffer: appendFrame(written.Bytes(), []byte("lo"))}
+	q.mark(gapMark)
+	if q.push([]byte("hi")); !bytes.Equal(q.buffer, fixture) {
+		t.Errorf("wrote %x", q.buffer)
 	}
 
 	config := configs(t, "a", "b")[0]
@@ -228,9 +227,9 @@ func TestVersion1(t *testing.T) {
 	if _, err := dialTLS(t, a).Write(fixture); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the frame arrives", func() bool {
-		frames, _ := a.history()
-		return strings.Join(frames, "") == "b:hi"
+	eventually(t, "the frames arrive, with a gap between them", func() bool {
+		frames, changes := a.history()
+		return slices.Equal(frames, []string{"b:lo", "b:hi"}) && slices.Equal(changes, []string{"b true", "b true"})
 	})
 
 	leaf := must(derive([]byte("0123456789abcdef"))).Leaf
@@ -241,8 +240,9 @@ func TestVersion1(t *testing.T) {
 
 func FuzzFrames(f *testing.F) {
 	f.Add(must(os.ReadFile("testdata/handshake.v1")))
-	f.Add(appendFrame(nil, must(wire.Marshal(hello{Version: 1, Refusal: &RefusedError{"?", "\x1b[2J"}}))))
-	own := hello{Version: 1, Cluster: "test", Name: "a", Voters: []string{"a", "b"}}
+	f.Add(must(os.ReadFile("testdata/handshake.v2")))
+	f.Add(appendFrame(nil, must(wire.Marshal(hello{Version: version, Refusal: &RefusedError{"?", "\x1b[2J"}}))))
+	own := hello{Version: version, Cluster: "test", Name: "a"}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if frame, err := readFrame(bytes.NewReader(data), maxGreeting); err == nil && !bytes.HasPrefix(data, appendFrame(nil, frame)) {
 			t.Errorf("read the frame %x", frame)

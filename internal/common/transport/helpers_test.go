@@ -113,7 +113,7 @@ func configs(t *testing.T, names ...string) []Config {
 		all = append(all, Config{Cluster: "test", Name: name, Listener: listener, Silence: patience, MaxGuests: 8})
 	}
 	for i := range all {
-		all[i].Peers, all[i].Voters = maps.Clone(peers), names
+		all[i].Peers = maps.Clone(peers)
 	}
 	return all
 }

@@ -170,8 +170,9 @@ type Link struct {
 	// AddressFault is set if the peer is up only because it dialled this member.
 	// It says why a dial to Address failed.
 	AddressFault string
-	// Voters is the peer's own list, sorted, while there is a connection.
-	Voters []string
+	// OwnAddress is the one that the peer has for itself, while there is a
+	// connection. A member that joins has none.
+	OwnAddress string
 }
 
 // Links describes every peer and linked guest, by name. While no link is up, the
@@ -188,7 +189,7 @@ func (m *Mesh) Links() []Link {
 	for _, p := range m.peers {
 		link, l := Link{Name: p.name, Address: p.address, Guest: !p.listed.Load()}, p.link.Load()
 		if l != nil {
-			link.Up, link.Voters = !l.silent.Load(), slices.Clone(l.theirs.Voters)
+			link.Up, link.OwnAddress = !l.silent.Load(), l.theirs.Address
 		}
 		if link.Up {
 			link.AddressFault = p.addressFault

@@ -21,7 +21,7 @@ func TestMembersLinkAndExchangeFrames(t *testing.T) {
 			for i, m := range members {
 				next := members[(i+1)%3]
 				converse(t, m, next)
-				if l := m.link(next.own.Name); !l.Up || l.Cause != "" || !slices.Equal(l.Voters, []string{"a", "b", "c"}) {
+				if l := m.link(next.own.Name); !l.Up || l.Cause != "" || l.OwnAddress != next.Addr().String() {
 					t.Errorf("link = %+v", l)
 				}
 			}
@@ -144,7 +144,7 @@ func TestValidate(t *testing.T) {
 		"cannot join: the address":        func(c *Config) { c.Seeds = []string{"voters"} },
 		"join 192.0.2.1:1: only loopback": func(c *Config) { c.Seeds = []string{"192.0.2.1:1"} },
 		"must be positive":                func(c *Config) { c.Silence = 0 },
-		"too many voters":                 func(c *Config) { c.Terms = map[string]string{"": strings.Repeat("x", maxGreeting)} },
+		"terms are too long":              func(c *Config) { c.Terms = map[string]string{"": strings.Repeat("x", maxGreeting)} },
 	} {
 		config := Config{Cluster: "test", Name: "a", Peers: map[string]string{"a": "localhost:7400"}, Silence: patience}
 		change(&config)

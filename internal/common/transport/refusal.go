@@ -17,7 +17,7 @@ const (
 	BadCredentials = "credentials" // a wrong secret, or a certificate that is not trusted
 	OtherVersion   = "version"     // another version of the protocol
 	OtherCluster   = "cluster"     // another cluster's name
-	OtherVoters    = "voters"      // lists of voters that differ by more than one name
+	OtherVoters    = "voters"      // a member from outside the list, when there is no room for a guest
 	OtherTerms     = "terms"       // Config.Terms differ
 	WrongMember    = "member"      // an address led to another member than the one dialled
 	Duplicate      = "duplicate"   // a second live process under one name

@@ -266,7 +266,7 @@ func TestAnAddressThatDoesNotAnswerIsShown(t *testing.T) {
 		_ = n.config(t, "b", "b:1").Listener.Close()
 		a, b := startBeating(t, n.config(t, "a", "a:1")), startBeating(t, moved)
 		time.Sleep(2 * silence)
-		if l := a.link("b"); !l.Up || l.AddressFault != "connection refused" || b.link("a").AddressFault != "" {
+		if l := a.link("b"); !l.Up || l.AddressFault != "connection refused" || l.OwnAddress != "b:2" || b.link("a").AddressFault != "" {
 			t.Errorf("links = %+v and %+v", l, b.link("a"))
 		}
 		a.SetPeers(map[string]string{"b": "b:2"})
