@@ -111,7 +111,7 @@ func (p *port) Links() []transport.Link {
 		to, cause := p.reach(name)
 		link := transport.Link{Name: name, Address: p.config.Peers[name], Up: to != nil, Cause: cause}
 		if to != nil {
-			link.Voters = slices.Sorted(maps.Keys(to.config.Peers))
+			link.OwnAddress = to.config.Peers[name]
 		}
 		links = append(links, link)
 	}

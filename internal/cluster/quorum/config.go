@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"slices"
 	"time"
 
 	"github.com/hustings/hustings/driver"
@@ -78,7 +77,7 @@ func (c Config) links() (transport.Config, error) {
 	links := transport.Config{
 		Cluster: c.Cluster, Name: c.Name, Peers: c.Peers, Listen: c.Listen, Listener: c.Listener,
 		Credentials: credentials, Terms: map[string]string{"mode": c.Mode}, Silence: timing.Presence(c.TTL), Logger: c.Logger,
-		Voters: slices.Sorted(maps.Keys(c.Peers)), MaxGuests: transport.DefaultMaxGuests,
+		MaxGuests: transport.DefaultMaxGuests,
 	}
 	if err := cmp.Or(c.check(), err, links.Validate()); err != nil {
 		return transport.Config{}, fmt.Errorf("%w: %w", driver.ErrConfig, err)

@@ -3,16 +3,13 @@ package quorum
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
 	"github.com/hustings/hustings/internal/cluster/timing"
-	"github.com/hustings/hustings/internal/common/transport"
 	"github.com/hustings/hustings/status"
 )
 
@@ -61,7 +58,6 @@ func (n *Node) report(name string) status.Report {
 		report.NotReady = fmt.Sprintf("honours a grant from before it started, for up to %v more", rounded(restored))
 	}
 	report.Ready = report.NotReady == ""
-	report.ListsAgree = !slices.ContainsFunc(links, n.listDiffers)
 	report.Warnings = n.warnings()
 	if view.NextInLine != "" {
 		report.NextInLine = &view.NextInLine
@@ -95,10 +91,6 @@ func role(peer protocol.PeerDescription) status.Role {
 	}
 }
 
-func (n *Node) listDiffers(link transport.Link) bool {
-	return link.Up && !slices.Equal(link.Voters, slices.Sorted(maps.Keys(n.config.Peers)))
-}
-
 // warnings lists what an operator should know, even while there is a leader.
 func (n *Node) warnings() []string {
 	warnings := []string{}
@@ -127,10 +119,6 @@ func (n *Node) warnings() []string {
 		if ttl := time.Duration(ttls[link.Name]); ttl > n.config.MaxTTL && n.config.Mode == ModeQuorum {
 			warnings = append(warnings, fmt.Sprintf("%s uses a TTL of %v, above this member's maximum of %v, and will not get its vote: raise the maximum TTL everywhere first",
 				link.Name, ttl, n.config.MaxTTL))
-		}
-		if n.listDiffers(link) {
-			warnings = append(warnings, fmt.Sprintf("%s has another list of voters (%s): finish this change before starting the next",
-				link.Name, strings.Join(link.Voters, ", ")))
 		}
 	}
 	return warnings
