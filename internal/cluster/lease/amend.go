@@ -72,7 +72,9 @@ func (v *Voter) amend(now Time, wall Token, heard []Peer) Time {
 	}
 	v.honour(now)
 	a := assembly{voters: append([]Peer{{v.config.Identity, v.stance}}, heard...)}
-	a.lost = slices.DeleteFunc(slices.Clone(v.config.Lost), func(name string) bool { return a.stance(name) != nil })
+	if !v.stance.Waiting() { // by now it has heard any that were called lost by mistake
+		a.lost = slices.DeleteFunc(slices.Clone(v.config.Lost), func(name string) bool { return a.stance(name) != nil })
+	}
 
 	wake := Never
 	if len(c.charter) == 0 && !v.stance.Waiting() {

@@ -29,12 +29,13 @@ type backing struct {
 	voters   []Peer // by place, as each spoke in its latest answer
 	supports []heardSupport
 	roll     Roll
+	summed   sum // the last, as thousands of tenures may have the same voters
+}
 
-	// Thousands of tenures may have the same voters, so the last sum is kept.
-	summed struct {
-		at, until Time
-		voters    Set
-	}
+// sum says until when some voters made a quorum, as of one moment.
+type sum struct {
+	at, until Time
+	voters    Set
 }
 
 type heardSupport struct {
@@ -70,7 +71,7 @@ func NewHolder() *Holder {
 func (h *Holder) Honour(charter Charter) {
 	h.honours = charter
 	for _, b := range h.backings {
-		b.roll, b.summed.at = NewRoll(charter, b.voters), 0
+		b.roll, b.summed = NewRoll(charter, b.voters), sum{}
 	}
 }
 
@@ -157,7 +158,7 @@ func (h *Holder) Count(now Time, place int, voter Peer, uptime Duration, answer 
 		}
 	}
 	b.supports[place] = heardSupport{answer.Epoch, answer.Sequence, uptime, now, answer.Sent.Add(Validity(answer.TTL))}
-	if b.summed.at = 0; b.voters[place] != voter {
+	if b.summed = (sum{}); b.voters[place] != voter {
 		if old := slices.IndexFunc(b.voters, func(p Peer) bool { return p.Name == voter.Name }); old >= 0 && old != place {
 			b.voters[old], b.supports[old] = Peer{}, heardSupport{sequence: b.supports[old].sequence} // it has moved
 		}
@@ -166,7 +167,7 @@ func (h *Holder) Count(now Time, place int, voter Peer, uptime Duration, answer 
 	}
 	for _, reply := range answer.Replies {
 		switch t := h.attempts[reply.Attempt]; {
-		case t == nil:
+		case t == nil || t.backing != b:
 		case reply.Verdict == Granted:
 			t.granted |= One(place)
 		case reply.Verdict == Recorded && reply.Value == t.tick:
@@ -220,7 +221,7 @@ func (h *Holder) until(now Time, b *backing, voters Set) (until Time) {
 			break
 		}
 	}
-	b.summed.at, b.summed.voters, b.summed.until = now, voters, until
+	b.summed = sum{now, until, voters}
 	return until
 }
 

@@ -1,207 +1,199 @@
 package leasecheck
 
 import (
-	"math/bits"
-	"slices"
+	"fmt"
+	"strings"
+
+	"github.com/hustings/hustings/internal/cluster/lease"
 )
 
-// party follows a voter or a holder from outside, as a set of states.
-//
-// Most of what a party does, no other can notice: receiving a late or repeated
-// message, writing, restarting. Interleaving those steps across five parties is
-// what makes the states too many. But given what has been sent and when, each
-// party's hidden steps are its own affair. So the search keeps, for each, the
-// set of all states that it could be in, and branches only on what is noticed.
-// This loses no run and invents none.
-type party struct {
-	full  *automaton // as tabulated, for telling a counterexample
-	small *automaton
-	// By state of small: the inputs that can still have an effect, and the outputs still to come.
-	heeds, mayEmit []messageSet
-	// images holds, for each of [orders], what each state of small becomes if
-	// the voters are renumbered so. Only a holder has them.
-	images [][]uint32
+const (
+	// tick is the step of time. It is long enough on the lease's clocks for the
+	// margin against drift to be a small part of it.
+	tick lease.Duration = 100
 
-	views   []view
-	numbers map[viewKey]uint32
-	seen    sighting
-	bytes   int64
+	maxMembers   = 5
+	electionName = "e"
+)
 
-	members []byte // scratch: a bit for each state
-	pending []uint32
+// terms returns the terms for some voters, such as "abc", and a TTL in ticks.
+func terms(voters string, ticks lease.Duration) lease.Terms {
+	return lease.Terms{Voters: strings.Split(voters, ""), TTL: ticks * tick}
 }
 
-// viewKey is all that the others can know of a party.
-type viewKey struct {
-	states string     // a bit for each state that it could be in
-	inbox  messageSet // what it has been sent, and could still heed
+func describeTerms(t lease.Terms) string {
+	return fmt.Sprintf("%s at a TTL of %d", strings.Join(t.Voters, ""), t.TTL/tick)
 }
 
-type view struct {
-	viewKey
-	heeds   messageSet
-	canEmit messageSet // now
-	mayEmit messageSet // ever
-	next    []uint32   // by move; 0 until it is known, as no move leads back to view 0
-}
-
-// move is a change to a view: a tick, a renumbering, an input or an output.
-type move int
-
-const tick move = 0
-
-func renumbering(order int) move       { return move(1 + order) }
-func receiving(input int) move         { return renumbering(len(orders) + input) }
-func (p *party) emitting(out int) move { return receiving(len(p.small.inputs) + out) }
-
-// firstView is the number of a party's view before anything has happened.
-const firstView = 1
-
-func newParty(full *automaton, renumber bool) *party {
-	small, classes := full.minimise()
-	p := &party{
-		full: full, small: small,
-		heeds:   small.ahead(func(e edge) messageSet { return e.needs | e.bars }),
-		mayEmit: small.ahead(func(e edge) messageSet { return e.emits }),
-		views:   make([]view, firstView), numbers: map[viewKey]uint32{}, members: make([]byte, len(small.edges)/8+1),
+func describeCharter(charter lease.Charter) string {
+	var all []string
+	for _, f := range factsOf(charter) {
+		all = append(all, fmt.Sprintf("%s (generation %d)", describeTerms(f.Terms), f.generation))
 	}
-	for _, order := range orders {
-		if renumber {
-			image := make([]uint32, len(small.edges))
-			for state, renumbered := range full.renumbered(order) {
-				image[classes[state]] = classes[renumbered]
+	return strings.Join(all, " and ")
+}
+
+func memberName(place int) string    { return string(rune('a' + place)) }
+func contenderName(index int) string { return string(rune('A' + index)) }
+
+// member is a real voter and its disk.
+type member struct {
+	voter   *lease.Voter
+	id      lease.Identity
+	started lease.Time
+	disk    lease.State
+	writing *lease.State
+	past    past
+}
+
+// start replaces the member's process.
+func (m *member) start(now lease.Time, config lease.Config) {
+	*m = member{voter: lease.NewVoter(now, config), id: config.Identity, started: now, disk: config.Stored, past: m.past}
+	m.past = m.past.with(past{factsOf(config.Stored.Honours), config.Own.TTL})
+}
+
+func (m *member) witness() witness {
+	return witness{lease.Peer{Identity: m.id, Stance: m.voter.Stance()}, m.past}
+}
+
+// advance lets the member act on the time and on whom it hears. It reports false
+// if that takes the run outside what the lease assumes.
+func (m *member) advance(now lease.Time, wall lease.Token, heard []witness) (shows sighting, assumed bool) {
+	before := m.witness()
+	before.Stance = &lease.Stance{Honours: m.voter.Charter()}
+	present, peers := append([]witness{before}, heard...), make([]lease.Peer, len(heard))
+	for i, w := range heard {
+		peers[i] = w.Peer
+	}
+	waiting := m.voter.Stance().Waiting()
+	m.voter.Advance(now, wall, peers)
+	shows = sawWaited.when(waiting && !m.voter.Stance().Waiting())
+	if charter := m.voter.Charter(); !charter.Equal(before.Honours) {
+		shows |= novelty(charter, present)
+	}
+	m.past = m.past.with(past{honoured: factsOf(m.voter.Stance().Honours)})
+	return shows, shows&sawRetired == 0 || !forgetful(present)
+}
+
+func (m *member) beginWrite() bool {
+	state, ok := m.voter.BeginWrite()
+	if ok {
+		m.writing = &state
+	}
+	return ok
+}
+
+// endWrite ends the write under way. One that is reported to fail may land all the same.
+func (m *member) endWrite(lands, reported bool) {
+	if lands {
+		m.disk = *m.writing
+	}
+	m.writing = nil
+	m.voter.EndWrite(reported)
+}
+
+// answer is a voter's answer, with all that travels beside it.
+type answer struct {
+	lease.Answer
+	from   witness
+	uptime lease.Duration
+}
+
+// vote delivers a request. There is no answer to send if its epoch is zero.
+func (m *member) vote(now lease.Time, wall lease.Token, holder lease.Identity, request lease.Request) (answer, sighting) {
+	m.voter.Expire(now)
+	had := m.voter.Grant(electionName) != lease.Grant{}
+	a, verdict := m.voter.Vote(now, wall, holder, request)
+	shows := sawLate.when(verdict == lease.Late) | sawReleased.when(had && m.voter.Grant(electionName) == lease.Grant{})
+	for _, reply := range a.Replies {
+		shows |= sawUnstored.when(reply.Verdict == lease.Unstored) | sawTickRefused.when(reply.Verdict == lease.Claimed)
+	}
+	if len(a.Replies) > 0 {
+		shows |= sawRegranted.when(!had && request.Asks[0].Verb == lease.Renew && a.Replies[0].Verdict == lease.Granted)
+	}
+	return answer{a, m.witness(), now.Sub(m.started)}, shows
+}
+
+// contender is a real holder, in one election.
+type contender struct {
+	id      lease.Identity
+	holder  *lease.Holder
+	tenure  *lease.Tenure // until it is released
+	honours lease.Charter
+	heard   [maxMembers]witness // in the latest answers
+}
+
+func newContender(index int, incarnation uint64) contender {
+	// All have one name. That is the harder case, and covers a member whose old process lives on.
+	return contender{id: lease.Identity{Name: "contender", Incarnation: incarnation<<8 | uint64(index)}, holder: lease.NewHolder()}
+}
+
+// works reports whether the tenure's work may be running. Work may ignore all
+// but its deadline, until the contender has seen it end and has released.
+func (c *contender) works(now lease.Time) bool { return c.tenure != nil && now < c.tenure.Deadline() }
+
+func (c *contender) release() {
+	c.holder.Release(c.tenure)
+	c.tenure = nil
+}
+
+func (c *contender) request(now lease.Time, place int, ttl lease.Duration) lease.Request {
+	return c.holder.Request(now, place, ttl, []string{electionName})
+}
+
+// progress is what a contender has just achieved.
+type progress struct {
+	shows   sighting
+	token   lease.Token // of the tenure, if its lease was won or extended
+	claimed bool
+}
+
+// act has the contender win, extend and claim what it can, unless its voters
+// are ones that the lease assumes never to make a quorum.
+func (c *contender) act(now lease.Time, world knowledge) (p progress) {
+	t := c.tenure
+	if t == nil {
+		return p
+	}
+	if world.misleads(c, t.Granted()&c.holder.Backers(now, t.TTL)) {
+		return progress{shows: sawAssumed}
+	}
+	if led := t.Deadline() != 0; c.holder.Extend(now, t) {
+		p = progress{shows: sawWon.when(!led) | sawExtended.when(led), token: t.Token}
+		for place := range t.Granted().All() {
+			for _, line := range c.heard[place].Honours {
+				p.shows |= sawJoint.when(len(line.Next) > 0) | sawHeir.when(!led && line.Generation > 1)
 			}
-			p.images = append(p.images, image)
 		}
 	}
-	p.include(0)
-	p.close(0)
+	p.claimed = c.holder.Settle(now, t) == lease.Recorded
+	p.shows |= sawClaimed.when(p.claimed)
 	return p
 }
 
-// after returns the number of the view that a move leads to.
-func (p *party) after(number uint32, m move) uint32 {
-	if next := p.views[number].next[m]; next != 0 {
-		return next
-	}
-	next := p.compute(p.views[number].viewKey, m)
-	p.views[number].next[m] = next
-	return next
+// ledger is what the promises remember of a run.
+type ledger struct {
+	tenure int // which led last, from 1
+	token  lease.Token
+	tick   lease.Token
+
+	tenures int // how many have led
 }
 
-func (p *party) compute(from viewKey, m move) uint32 {
-	inbox := from.inbox
-	for i := range len(from.states) {
-		for rest := from.states[i]; rest != 0; rest &= rest - 1 {
-			p.step(uint32(8*i+bits.TrailingZeros8(rest)), inbox, m)
+// enter records what a tenure has achieved, and returns the promise that this breaks, if any.
+func (l *ledger) enter(tenure int, p progress, tick lease.Token) (shows sighting, broken Property) {
+	if p.token != 0 && tenure != l.tenure {
+		if p.token <= l.token {
+			broken = P2
 		}
+		shows, l.tenure, l.token = sawHandedOver.when(l.tenure != 0), tenure, p.token
+		l.tenures++
 	}
-	switch {
-	case m == tick || m >= p.emitting(0):
-	case m >= receiving(0):
-		inbox |= 1 << (m - receiving(0))
-	default:
-		inbox = p.small.renumberedInbox(inbox, orders[m-renumbering(0)])
-	}
-	return p.close(inbox)
-}
-
-// step includes the states that a move takes one state to.
-func (p *party) step(state uint32, inbox messageSet, m move) {
-	switch {
-	case m == tick || m >= p.emitting(0):
-		for i := range p.small.edges[state] {
-			if e := &p.small.edges[state][i]; p.takes(e, inbox, m) {
-				p.seen |= e.shows
-				p.include(e.to)
-			}
+	if p.claimed {
+		if tick <= l.tick {
+			broken = P3
 		}
-	case m >= receiving(0):
-		p.include(state)
-	default:
-		p.include(p.images[m-renumbering(0)][state])
+		l.tick = tick
 	}
-}
-
-// takes reports whether an edge is a way to make a tick or an output.
-func (p *party) takes(e *edge, inbox messageSet, m move) bool {
-	if m == tick {
-		return e.tick
-	}
-	return e.emits == 1<<(m-p.emitting(0)) && e.open(inbox)
-}
-
-func (p *party) include(state uint32) {
-	if bit := byte(1) << (state % 8); p.members[state/8]&bit == 0 {
-		p.members[state/8] |= bit
-		p.pending = append(p.pending, state)
-	}
-}
-
-// close makes a view of the included states and all that they reach unnoticed.
-func (p *party) close(inbox messageSet) uint32 {
-	var heeds, canEmit, mayEmit messageSet
-	for done := 0; done < len(p.pending); done++ { //nolint:intrange // include lengthens pending
-		state := p.pending[done]
-		heeds |= p.heeds[state]
-		mayEmit |= p.mayEmit[state]
-		for i := range p.small.edges[state] {
-			e := &p.small.edges[state][i]
-			if !e.open(inbox) {
-				continue
-			}
-			canEmit |= e.emits
-			if p.small.hidden(e) {
-				p.seen |= e.shows
-				p.include(e.to)
-			}
-		}
-	}
-	key := viewKey{string(p.members), inbox & heeds}
-	clear(p.members)
-	p.pending = p.pending[:0]
-	if p.numbers[key] == 0 {
-		p.numbers[key] = uint32(len(p.views))
-		next := make([]uint32, p.emitting(len(p.small.outputs)))
-		p.views = append(p.views, view{key, heeds, canEmit, mayEmit, next})
-		p.bytes += int64(len(key.states) + 4*len(next) + viewBytes)
-	}
-	return p.numbers[key]
-}
-
-const viewBytes = 150
-
-// order says, for each voter, which it becomes.
-type order [Voters]int
-
-var orders = []order{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}}
-
-// renumbered returns, for each state of a holder, the one that the same actions
-// would have led to with the voters in another order.
-func (a *automaton) renumbered(o order) []uint32 {
-	image := make([]uint32, len(a.edges))
-	for from, edges := range a.edges {
-		for _, e := range edges {
-			twin := int(e.action)
-			if input := a.labels[e.action].input; input.kind != nothing {
-				twin += o[input.voter] - input.voter
-			}
-			i := slices.IndexFunc(a.edges[image[from]], func(e edge) bool { return int(e.action) == twin })
-			if i < 0 {
-				panic("leasecheck: the holder does not treat all voters alike")
-			}
-			image[e.to] = a.edges[image[from]][i].to
-		}
-	}
-	return image
-}
-
-func (a *automaton) renumberedInbox(inbox messageSet, o order) (renumbered messageSet) {
-	for i, input := range a.inputs {
-		if inbox&(1<<i) != 0 {
-			input.voter = o[input.voter]
-			renumbered |= bitOf(&a.inputs, input)
-		}
-	}
-	return renumbered
+	return shows, broken
 }
