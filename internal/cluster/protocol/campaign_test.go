@@ -27,30 +27,37 @@ type campaign struct {
 	*cluster
 	keepDisks bool // P2's first assumption
 	goodWalls bool // and its second
-	growing   bool // the last member is being added, or removed
-	preempt   bool
+	size      int  // how many hosts may vote
+	operator  *operator
 }
 
 func newCampaign(seed uint64, nominator *election.Algorithm) *campaign {
-	c := &campaign{cluster: newCluster(seed, 1+int(seed%7))}
+	size := 1 + int(seed%7)
+	c := &campaign{cluster: newCluster(seed, size, max(0, int(seed%5)-2)), size: size}
 	c.keepDisks, c.goodWalls = c.chance(0.4), c.chance(0.7)
 	c.judgeTokens = c.keepDisks || c.goodWalls
-	c.growing, c.preempt = len(c.hosts) > 2 && c.chance(0.2), c.chance(0.2)
-	mixedTTLs := c.chance(0.2)
+	preempt, mixedTTLs, sharded := c.chance(0.2), c.chance(0.2), c.chance(0.3)
 	for _, h := range c.hosts {
-		h.config.Durable = c.keepDisks || c.chance(0.5)
+		h.config.Durable = h.index < size && (c.keepDisks || c.chance(0.5))
 		if mixedTTLs && c.chance(0.5) {
 			h.config.TTL = ttl / 2
 		}
 		h.settings = protocol.Settings{
-			TTL: h.config.TTL, Priority: c.random.IntN(3), Nominator: nominator, Preempt: c.preempt, PreemptIn: c.upTo(ttl),
+			TTL: h.config.TTL, Priority: c.random.IntN(3), Nominator: nominator, Preempt: preempt, PreemptIn: c.upTo(ttl),
+		}
+		if h.index >= size {
+			h.settings.Nominator = nil
+		}
+		if sharded {
+			h.keys = keys(3)
 		}
 		c.ShiftClock(h.index, c.upTo(1e6))
 		c.SetWallSkew(h.index, c.upTo(ttl*9/10))
 		c.drift(h)
-		c.pickList(h)
 	}
-	c.changeWeather()
+	if size > 1 && size <= 5 && c.chance(0.6) {
+		c.operator = newOperator(c)
+	}
 	return c
 }
 
@@ -62,15 +69,6 @@ func (c *campaign) upTo(most protocol.Duration) protocol.Duration {
 
 func (c *campaign) drift(h *host) {
 	c.SetRate(h.index, engine.TrueRate*engine.Rate(99+c.random.IntN(3))/100)
-}
-
-// pickList gives a member the list with or without the last name, as in a roll.
-func (c *campaign) pickList(h *host) {
-	last := c.hosts[len(c.hosts)-1]
-	h.config.Voters = last.config.Voters
-	if c.growing && h != last && c.chance(0.5) {
-		h.config.Voters = h.config.Voters[:last.index]
-	}
 }
 
 func (c *campaign) changeWeather() {
@@ -92,13 +90,15 @@ func (c *campaign) victim() *host {
 func (c *campaign) injectFault() {
 	h, other := c.victim(), c.random.IntN(len(c.hosts))
 	faults := []func(){
-		h.crash,
+		func() { c.stop(h, h.crash) },
+		func() { c.blip(h, c.hosts[other]) },
+		func() { c.shed(h) },
 		h.resign,
 		c.HealAll,
 		c.changeWeather,
 		c.reviveAll,
 		c.reviveAll,
-		func() { h.crashGuarded(func() bool { return c.chance(0.8) }) },
+		func() { c.stop(h, func() { h.crashGuarded(func() bool { return c.chance(0.8) }) }) },
 		func() { c.restart(h) },
 		func() { c.restart(h); c.restart(c.hosts[other]) },
 		func() { c.Cut(h.index, other) },
@@ -115,14 +115,49 @@ func (c *campaign) injectFault() {
 		},
 	}
 	faults[c.random.IntN(len(faults))]()
+	if c.operator != nil && c.chance(0.6) {
+		c.operator.meddle()
+	}
+	for _, leader := range c.leaders() {
+		leader.host.claim(ttl)
+	}
+}
+
+// stop crashes a member, and may empty its directory or put an old copy there.
+func (c *campaign) stop(h *host, crash func()) {
+	disk := h.disk
+	forgets := !h.config.Durable || !c.keepDisks && c.chance(0.5)
+	if forgets && c.chance(0.5) {
+		disk = protocol.Write{}
+	} else if forgets {
+		disk = h.backup
+	}
+	if c.operator != nil && forgets && !c.operator.mayForget(h, disk) {
+		return
+	}
+	if crash(); forgets {
+		h.restore(disk)
+	} else if c.chance(0.5) {
+		h.backup = h.disk
+	}
 }
 
 func (c *campaign) restart(h *host) {
-	if !c.keepDisks && c.chance(0.5) {
-		h.wipe()
+	if c.stop(h, h.crash); c.Crashed(h.index) {
+		h.restart()
 	}
-	c.pickList(h)
-	h.restart()
+}
+
+// blip has a connection close and open again.
+func (c *campaign) blip(h, other *host) {
+	h.do(0, func() { h.member.Link(h.now(), other.config.Name, false) })
+	h.do(c.upTo(ttl/10), func() { h.member.Link(h.now(), other.config.Name, true) })
+}
+
+func (c *campaign) shed(h *host) {
+	if h.keys != nil {
+		h.do(0, func() { h.shards.shed() })
+	}
 }
 
 func (c *campaign) revive(h *host) {
@@ -147,11 +182,12 @@ func (c *campaign) stepWall(h *host) {
 // healQuorum mends one majority and leaves every other fault in place: healing
 // everything would hide a half-connected troublemaker.
 func (c *campaign) healQuorum() {
-	pool := len(c.hosts)
-	if c.growing {
-		pool-- // so that it is a majority of both lists
+	quorum := c.random.Perm(c.size)
+	if c.operator == nil {
+		quorum = quorum[:lease.Majority(c.size)]
+	} else {
+		quorum = c.operator.quorum(quorum)
 	}
-	quorum := c.random.Perm(pool)[:lease.Majority(len(c.hosts))]
 	for _, index := range quorum {
 		h := c.hosts[index]
 		h.idle, h.unhealthy, h.diskFull, h.diskDelay, h.drain = false, false, false, c.upTo(5), 0
@@ -169,17 +205,32 @@ func (c *campaign) healQuorum() {
 
 // run returns what went wrong, if anything, and how long recovery took.
 func (c *campaign) run() (failure string, took protocol.Duration) {
+	if c.operator != nil {
+		c.runFor(2 * ttl) // voters that never met cannot be kept from founding apart
+	}
+	c.changeWeather()
 	c.runFor(ttl)
 	pause := ttl/8 + c.upTo(ttl)
-	for c.Now() < election.Time(10*ttl) && c.violation == "" {
+	for c.Now() < election.Time(12*ttl) && c.violation == "" {
 		c.injectFault()
 		c.runFor(1 + c.upTo(pause))
 	}
 	c.healQuorum()
-	healed := c.Now()
+	if failure, took = c.recover(); failure == "" && c.operator != nil {
+		failure = c.operator.finish()
+	}
+	return failure, took
+}
+
+// recover waits for a leader. It gives the time in TTLs of the usual length.
+func (c *campaign) recover() (failure string, took protocol.Duration) {
+	healed, scale := c.Now(), protocol.Duration(1)
+	if c.operator != nil {
+		scale = c.operator.longest / ttl
+	}
 	for c.violation == "" {
 		c.runFor(ttl / 20)
-		took = c.Now().Sub(healed)
+		took = c.Now().Sub(healed) / scale
 		// A leader counts once it has renewed on the healed network.
 		if leaders := c.leaders(); len(leaders) == 1 && leaders[0].renewed > healed.Add(ttl/10) {
 			break
@@ -196,7 +247,7 @@ func runCampaign(t *testing.T, count uint64, nominator *election.Algorithm) {
 	if *onlySeed != 0 {
 		first, last = *onlySeed, *onlySeed
 	}
-	var tenures int
+	var tenures, keys, claims, changes int
 	var slowest protocol.Duration
 	for seed := first; seed <= last; seed++ {
 		c := newCampaign(seed, nominator)
@@ -205,10 +256,12 @@ func runCampaign(t *testing.T, count uint64, nominator *election.Algorithm) {
 			t.Fatalf("%s\nreplay: go test ./internal/cluster/protocol -run '^%s$' -seed %d", failure, t.Name(), seed)
 		}
 		tenures, slowest = tenures+len(c.history), max(slowest, took)
+		keys, claims, changes = keys+c.keysWon, claims+c.claims, changes+c.generations()
 	}
-	t.Logf("%d seeds, %d tenures, slowest recovery %.2f TTL", last-first+1, tenures, float64(slowest)/float64(ttl))
-	if *onlySeed == 0 && uint64(tenures) < 2*count {
-		t.Errorf("only %d tenures in %d seeds: leadership changed too seldom to test anything", tenures, count)
+	t.Logf("%d seeds, %d tenures, %d of keys, %d claims, %d changes of terms, slowest recovery %.2f TTL",
+		last-first+1, tenures, keys, claims, changes, float64(slowest)/float64(ttl))
+	if *onlySeed == 0 && (uint64(tenures) < 2*count || uint64(min(keys, claims, 4*changes)) < count) {
+		t.Error("too little happened to test anything")
 	}
 }
 
@@ -227,8 +280,8 @@ func TestCampaignUnderEveryNominator(t *testing.T) {
 func TestCampaignCatchesBrokenRules(t *testing.T) {
 	t.Parallel()
 	for name, broken := range map[string]sabotage{
-		"no wait after an empty start": {skipWait: true},
-		"a disk that forgets grants":   {lyingDisk: true},
+		"no wait after a start":        {skipWait: true},
+		"a disk that forgets terms":    {forgetTerms: true},
 		"release before the work ends": {earlyRelease: true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -248,7 +301,7 @@ func TestCampaignCatchesBrokenRules(t *testing.T) {
 // The worst that the assumptions allow: a slow leader, fast voters, a quick network.
 func TestCampaignAtTheLimitOfDrift(t *testing.T) {
 	for seed := uint64(1); seed <= 50; seed++ {
-		c := newCluster(seed, 3)
+		c := newCluster(seed, 3, 0)
 		c.SetConditions(engine.Conditions{})
 		for index, percent := range []engine.Rate{99, 101, 101} {
 			c.SetRate(index, engine.TrueRate*percent/100)

@@ -1,140 +1,209 @@
 package protocol
 
 import (
+	"cmp"
+	"iter"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/hustings/hustings/internal/cluster/lease"
+	"github.com/hustings/hustings/internal/cluster/timing"
 )
-
-// hint is who leads, as far as a member can tell. The zero value is nobody.
-type hint struct {
-	name  string
-	token lease.Token
-}
-
-// hint returns the leader and about when its lease ends. It takes a leader's own
-// word, or else a voter's, but the latter only while it hears a majority: on the
-// small side of a partition, what it last heard may be long dead.
-func (s *seat) hint(now Time) (leader hint, until Time) {
-	m, ttl := s.member, s.settings.TTL
-	heard := 0
-	for index := range s.voters() {
-		if recent(now, s.views[index].heard, ttl) {
-			heard++
-		}
-	}
-	for index := range s.views {
-		v := &s.views[index]
-		if !recent(now, v.heard, ttl) {
-			continue
-		}
-		if v.Leads > leader.token {
-			leader, until = hint{m.peers[index].name, v.Leads}, v.heard.Add(ttl)
-		}
-		if v.Grant.Token > leader.token && v.GrantWon && v.grantUntil > now && heard >= m.majority() && !s.voter.HasReleased(v.Grant) {
-			if grantee := m.indexOf(v.Grant.Member); grantee < 0 || !recent(now, s.views[grantee].heard, ttl) {
-				leader, until = hint{v.Grant.Member, v.Grant.Token}, v.grantUntil
-			}
-		}
-	}
-	return leader, until
-}
 
 // Description is a member's view of one election, for a status report.
 type Description struct {
-	Leader     string // empty if none is known
-	Token      lease.Token
-	LeaseLeft  Duration
+	Leader     Leader
+	LeaseLeft  Duration // an estimate
 	NextInLine string
-	Majority   int
-	FreeIn     Duration // until a majority could grant, if one is present
+	Quorum     bool     // the member hears one
+	FreeIn     Duration // until a quorum of those that it hears could grant
 	Peers      []PeerDescription
 }
 
 // PeerDescription is a member's view of another, or of itself.
 type PeerDescription struct {
-	State
-	Name      string
-	Voter     bool
-	Witness   bool
-	Heard     bool // lately
-	Hears     []string
-	RoundTrip Duration
+	Bearing
+	Name, Address string
+	Voter         bool // some terms name it
+	Heard         bool // lately
+	Witness, Full bool
+	Hears         []string
+	RoundTrip     Duration
+
+	Stance    *lease.Stance // nil unless it is heard
+	WaitLeft  Duration
+	Grantee   string
 	GrantLeft Duration
-	TooShort  bool // its maximum TTL is below the describing member's TTL
 }
 
-// Describe returns the member's view of an election, which it need not have
-// heard of.
+// Describe returns the member's view of an election, which it need not have heard of.
 func (m *Member) Describe(now Time, election string) Description {
-	s := m.byName[election]
-	if s == nil {
-		s = newSeat(m, election)
+	c, s, f := &m.council, m.seat(election), m.files.get(election)
+	d := Description{Quorum: c.roll.Quorum(c.heard)}
+	switch {
+	case s != nil:
+		d.Leader, d.NextInLine = s.hint(now), s.nextInLine().Name
+	case f != nil:
+		d.Leader, d.NextInLine = m.ownHint(f), f.entry.Next.Name
 	}
-	s.look(now)
-	leader, until := s.hint(now)
-	d := Description{Leader: leader.name, Token: leader.token, LeaseLeft: max(0, until.Sub(now)), Majority: m.majority()}
-	if next, _ := s.nextInLine(now); next >= 0 {
-		d.NextInLine = m.peers[next].name
+	if !d.Quorum && !m.config.Available {
+		d.NextInLine = ""
 	}
-	if free := s.freeAt(now); free != never {
-		d.FreeIn = max(0, free.Sub(now))
+	d.Peers = m.describePeers(now, election)
+	var waits []Duration
+	for _, peer := range d.Peers {
+		if peer.Heard && peer.Grantee != "" && peer.Grantee == d.Leader.Name && (d.LeaseLeft == 0 || peer.Name == m.config.Name) {
+			d.LeaseLeft = peer.GrantLeft
+		}
+		waits = append(waits, max(peer.WaitLeft, peer.GrantLeft))
 	}
-	for index, p := range m.peers {
-		v := s.views[index]
-		peer := PeerDescription{
-			State: v.State, Name: p.name, Voter: index < len(m.config.Voters), Witness: p.latest.Witness,
-			Heard: recent(now, p.heard, s.settings.TTL) && !p.down, RoundTrip: p.roundTrip,
-			GrantLeft: max(0, v.grantUntil.Sub(now)), TooShort: index != m.self && p.latest.MaxTTL < s.settings.TTL,
-		}
-		contacts := p.latest.Contacts
-		if index == m.self {
-			peer.Witness, peer.Heard, contacts = m.config.Witness, true, m.contacts(now)
-		}
-		if peer.Heard {
-			for _, contact := range contacts {
-				peer.Hears = append(peer.Hears, contact.Name)
-			}
-		}
-		if peer.Heard || peer.Voter {
-			d.Peers = append(d.Peers, peer)
+	if own := m.standOf(d.Leader.Name, election); d.LeaseLeft == 0 && own != nil {
+		d.LeaseLeft = max(0, own.peer.heard.Add(own.TTL).Sub(now))
+	}
+	for _, wait := range slices.Sorted(slices.Values(waits)) {
+		free := c.those(c.heard, func(p *peer) bool {
+			i := slices.IndexFunc(d.Peers, func(peer PeerDescription) bool { return peer.Name == p.name })
+			return i >= 0 && waits[i] <= wait
+		})
+		if d.FreeIn = wait; c.roll.Quorum(free) {
+			break
 		}
 	}
 	return d
 }
 
+// ownHint is [Seat.hint] for a voter that has not joined the election.
+func (m *Member) ownHint(f *file) Leader {
+	if f.entry.Silent && !m.council.roll.Quorum(m.council.heard) {
+		return Leader{}
+	}
+	return f.entry.Leader
+}
+
+// describePeers returns the voters, this member and the members in an election, by name.
+func (m *Member) describePeers(now Time, election string) []PeerDescription {
+	bearings := map[string]Bearing{m.config.Name: {}}
+	for _, p := range m.council.places {
+		if p != nil && p.presence.heard {
+			bearings[p.name] = Bearing{}
+		}
+	}
+	for name := range m.council.profile.Book {
+		bearings[name] = Bearing{}
+	}
+	part, s := m.parts.get(election), m.seat(election)
+	if part != nil {
+		for _, name := range part.colleagues.names {
+			if bearing := part.bearingOf(name); bearing.Standing != Passive {
+				bearings[name] = bearing
+			}
+		}
+		bearings[m.config.Name] = Bearing{Standing: part.stand.Standing, Priority: part.stand.Priority}
+	}
+	if f := m.files.get(election); f != nil {
+		for _, stand := range f.stands {
+			if stand.peer.presence.heard {
+				bearings[stand.peer.name] = stand.bearing()
+			}
+		}
+	}
+	var peers []PeerDescription
+	for _, name := range slices.Sorted(maps.Keys(bearings)) {
+		d := PeerDescription{Bearing: bearings[name], Name: name}
+		d.Address, d.Voter = m.council.profile.Book[name]
+		p := m.peers.get(name)
+		if d.Heard = !d.Voter; p != nil && p.presence.heard && p.profile != nil {
+			m.describePeer(now, p, &d)
+		}
+		if grant := m.voter.Grant(election); p == m.self {
+			d.Grantee, d.GrantLeft = grant.Holder.Name, max(0, grant.Expires.Sub(now))
+		} else if s != nil && p != nil && p.place != noPlace && s.part.advisers().Has(p.place) {
+			d.Grantee, d.GrantLeft = s.dockets[p.place].grant(now, p, m.council.ttl)
+		}
+		peers = append(peers, d)
+	}
+	return peers
+}
+
+// grant returns a voter's grantee, and about the least that its grant has left.
+func (d *docket) grant(now Time, voter *peer, usual Duration) (grantee string, left Duration) {
+	ends := d.ends
+	if ttl := cmp.Or(d.Leader.TTL, usual); d.Grantee.Name != "" && !d.Silent {
+		ends = voter.heard.Add(ttl - timing.Presence(ttl))
+	}
+	return d.Grantee.Name, max(0, ends.Sub(now))
+}
+
+func (m *Member) describePeer(now Time, p *peer, d *PeerDescription) {
+	profile := p.profile
+	d.Heard, d.Witness, d.Full, d.Stance = true, profile.Witness, profile.Full, profile.Stance
+	for _, contact := range profile.Contacts {
+		d.Hears = append(d.Hears, contact.Name)
+	}
+	if p != m.self {
+		d.RoundTrip = p.roundTrip
+	}
+	if p.place != noPlace && profile.Stance.Waiting() {
+		d.WaitLeft = max(1, profile.Stance.Wait-p.sent.Sub(profile.Started)-now.Sub(p.heard))
+	}
+}
+
+// Listing is an election or a shard set that is in use.
+type Listing struct {
+	Name   string
+	Set    bool
+	Leader Leader
+}
+
+// List returns what the member has joined or votes in, in no order.
+func (m *Member) List(now Time) []Listing {
+	var all []Listing
+	add := func(name string, leader Leader) {
+		name, set := strings.CutSuffix(name, KeyMark)
+		all = append(all, Listing{name, set, leader})
+	}
+	for _, p := range m.parts.values {
+		if p.seat != nil {
+			add(p.name, p.seat.hint(now))
+		} else {
+			add(p.name, Leader{})
+		}
+	}
+	for _, f := range m.files.values {
+		if m.parts.get(f.name) == nil {
+			add(f.name, m.ownHint(f))
+		}
+	}
+	return all
+}
+
+// Grants yields the keys of a shard set that this voter has granted.
+func (m *Member) Grants(set string) iter.Seq2[string, lease.Grant] {
+	return func(yield func(string, lease.Grant) bool) {
+		if f := m.files.get(set + KeyMark); f != nil {
+			for _, election := range f.keys.names {
+				if !yield(election[len(f.name):], m.voter.Grant(election)) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // WaitLeft returns how long the member must still refuse to vote.
 func (m *Member) WaitLeft(now Time) Duration {
-	if !m.floor.Waiting() {
-		return 0
+	if stance := m.voter.Stance(); m.votes() && stance.Waiting() {
+		return max(1, m.council.profile.Started.Add(stance.Wait).Sub(now))
 	}
-	return max(1, m.floor.Until.Sub(now))
+	return 0
 }
 
-// RestoredLeft returns how long the member may still honour a stored grant that
-// nobody has renewed, during which it would refuse the true leader.
-func (m *Member) RestoredLeft(now Time) (left Duration) {
-	for i, record := range m.config.Records {
-		if grant, until := m.seats[i].voter.Grant(now); grant == record.Grantee && grant != m.seats[i].renewer {
-			left = max(left, until.Sub(now))
-		}
-	}
-	return left
-}
+// Charter returns the terms that the member knows of.
+func (m *Member) Charter() lease.Charter { return m.council.charter }
 
-// Full reports whether the member has no room for another election.
-func (m *Member) Full() bool { return len(m.seats) >= MaxElections }
+// Outdated returns the names of the members of version 1 that it hears.
+func (m *Member) Outdated() []string { return slices.Sorted(slices.Values(m.council.outdated.names)) }
 
-// Refusals counts the requests that its voters have refused.
+// Refusals counts the requests that its voter has refused.
 func (m *Member) Refusals() map[lease.Verdict]uint64 { return maps.Clone(m.refusals) }
-
-// PeerTTLs returns the longest TTL of each peer that has been heard lately.
-func (m *Member) PeerTTLs(now Time) map[string]Duration {
-	ttls := map[string]Duration{}
-	for _, p := range m.peers {
-		if recent(now, p.heard, m.longest) {
-			ttls[p.name] = p.latest.Longest
-		}
-	}
-	return ttls
-}

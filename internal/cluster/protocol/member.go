@@ -4,13 +4,17 @@
 // The caller feeds it events, each with the time, then calls [Member.Advance]
 // and carries out the [Output]. Package lease alone decides who leads; a
 // mistake here can cost time, never safety.
+//
+// A member has two sides, and reaches its own other side as it does any peer's.
+// As a candidate (seat.go, set.go) it tells each voter where it stands, and asks
+// for leases (bid.go, support.go). As a voter (clerk.go) it answers, and tells
+// the candidates who leads and who is next. A member that joins has only the first.
 package protocol
 
 import (
-	"math"
+	"maps"
 	"slices"
 
-	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/timing"
 )
@@ -22,43 +26,41 @@ type (
 	Duration = lease.Duration
 )
 
-const never = Time(math.MaxInt64)
+const never = lease.Never
 
 // The limits of a cluster.
 const (
 	MaxVoters    = 15
-	MaxElections = 4096
+	MaxElections = 250_000 // that are in use, each key of a shard set among them
 )
 
 // Config describes a member.
 type Config struct {
-	Name        string
-	Incarnation uint64
-	Voters      []string // this member included
+	lease.Identity
+	Voters      map[string]string // their addresses, this member's too; empty if it joins
+	Lost        []string
 	TTL, MaxTTL Duration
 	Witness     bool
 	Available   bool // lead without a majority: see available.go
+	Capacity    int  // stands in for MaxElections, if set
 
-	Durable bool        // whether it has a disk
-	Floor   lease.Token // as stored, or zero
-	Records []Record    // as stored
+	Durable bool  // whether it has a disk
+	Stored  Write // what that held
+	Reserve lease.Token
 }
 
-// Settings are the member's choices for an election that it joins.
-type Settings struct {
-	TTL       Duration
-	Priority  int
-	Preempt   bool
-	PreemptIn Duration
-	Nominator *election.Algorithm // nil for next-in-line
+// Write is all that a member stores, to be replaced at once and durably.
+type Write struct {
+	lease.State
+	Book map[string]string // the addresses of the voters in those terms
 }
 
 // Output is what the caller must do after [Member.Advance].
 type Output struct {
-	Events []Event // to be read before the member is next fed or advanced
-	Sends  []Envelope
-	Write  *Write // store it, then call [Member.Written]
-	Wake   Time   // call Advance again by then
+	Sends []Envelope
+	Write *Write            // store it, then call [Member.Written]
+	Book  map[string]string // if not nil, the voters to keep links with from now on
+	Wake  Time              // call Advance again by then
 }
 
 // Envelope is a status for one peer.
@@ -67,121 +69,110 @@ type Envelope struct {
 	Status *Status
 }
 
-// Event is news of one election for the member's own user.
-type Event struct {
-	Election string
-	Kind     EventKind
-	Name     string       // of the Leader, of the nominator that Elected it, or of who Outranked it
-	Tenure   lease.Tenure // for the Leader, only its token
-	Sent     Time         // with Elected and Renewed: what the lease counts from
-}
-
-// EventKind says what an [Event] is.
-type EventKind uint8
-
-// Each Elected must be answered, once its work has ended, by [Member.Release].
-const (
-	Elected EventKind = iota + 1
-	Renewed
-	Lapsed
-	Outranked // it should hand over
-	Leader    // the hint of who leads has changed
-)
-
 // Member is the state machine. It is not safe for concurrent use.
 type Member struct {
+	agenda
 	config Config
-	floor  lease.Floor
-	disk   disk
+	wall   lease.Token // as of this Advance
 
-	peers []*peer // the voters, then any guests
-	self  int     // this member's index in peers
+	peers    table[*peer]
+	self     *peer
+	mailing  []*peer // those that may be due a status
+	statuses uint64  // how many it has sent
+	council  council
 
-	seats   []*seat // in order of creation, so that runs repeat; the stored ones first
-	byName  map[string]*seat
-	stirred []*seat // those that the next Advance must visit
-	alarm   Time    // no seat needs a visit before this
-
-	shortest, longest Duration // of its own TTLs
-	lastBeat          Time
-
-	events   []Event
+	voter    *lease.Voter
+	files    table[*file]
+	keys     int  // in all the files
+	writeAt  Time // no write begins before this
 	refusals map[lease.Verdict]uint64
+
+	holder *lease.Holder
+	parts  table[*part]
+	serial uint64
+	wanted map[Duration]int // how many parts want each TTL
+	groups []*group         // the shortest TTL first
 }
 
 // New returns a member that starts now.
 func New(now Time, config Config) *Member {
+	if config.Capacity == 0 {
+		config.Capacity = MaxElections
+	}
+	var own lease.Terms
+	switch {
+	case config.Available:
+		own = lease.Terms{Voters: []string{config.Name}, TTL: config.MaxTTL}
+	case len(config.Voters) > 0:
+		own = lease.Terms{Voters: slices.Sorted(maps.Keys(config.Voters)), TTL: config.MaxTTL}
+	}
 	m := &Member{
-		config: config, floor: lease.NewFloor(now, config.MaxTTL, config.Floor),
-		self:   slices.Index(config.Voters, config.Name),
-		byName: map[string]*seat{}, refusals: map[lease.Verdict]uint64{},
-		shortest: config.TTL, longest: config.TTL,
+		config: config, holder: lease.NewHolder(), wanted: map[Duration]int{}, refusals: map[lease.Verdict]uint64{},
+		voter: lease.NewVoter(now, lease.Config{
+			Identity: config.Identity, Own: own, Lost: config.Lost,
+			Durable: config.Durable, Stored: config.Stored.State, Reserve: config.Reserve,
+		}),
 	}
-	for _, name := range config.Voters {
-		m.peers = append(m.peers, &peer{name: name})
+	m.council = council{
+		task: task{run: m.convene}, ttl: config.TTL, tidied: now,
+		profile: &Profile{Started: now, TTL: config.TTL, Pace: config.TTL, Stance: m.voter.Stance(), Book: config.Stored.Book},
 	}
-	for _, record := range config.Records {
-		m.addSeat(record.Election).voter = lease.RestoreVoter(now, record.Record)
-	}
+	m.self = m.peer(now, config.Name)
+	m.open(now, m.self)
+	m.stir(&m.council.task)
 	return m
 }
 
-func (m *Member) majority() int { return lease.Majority(len(m.config.Voters)) }
-
-// seat returns the seat for an election, making it if the limit allows.
-func (m *Member) seat(name string) *seat {
-	if s := m.byName[name]; s != nil || m.Full() {
-		return s
-	}
-	return m.addSeat(name)
-}
-
-func (m *Member) addSeat(name string) *seat {
-	s := newSeat(m, name)
-	m.seats, m.byName[name] = append(m.seats, s), s
-	return s
-}
-
-// stir has the next Advance visit a seat.
-func (m *Member) stir(s *seat) *seat {
-	if !s.stirred {
-		s.stirred, m.stirred = true, append(m.stirred, s)
-	}
-	return s
-}
+func (m *Member) votes() bool { return len(m.config.Voters) > 0 }
 
 // Advance acts on everything since the last call. Now must be read before the
 // output is sent, and wall is the wall clock in microseconds.
 func (m *Member) Advance(now Time, wall lease.Token) Output {
-	opened := m.floor.Advance(now, wall)
-	m.disk.floorDue = m.disk.floorDue || opened && m.config.Durable
-
-	interval := timing.Beat(m.pace(now))
-	beat := m.lastBeat == 0 || now >= m.lastBeat.Add(interval)
-	if beat {
-		m.lastBeat = now
-	}
-	if beat || opened || now >= m.alarm {
-		m.alarm = never
-		for _, s := range m.seats {
-			if beat || opened || now >= s.wake {
-				m.stir(s)
-			} else {
-				m.alarm = min(m.alarm, s.wake)
-			}
+	m.wall = wall
+	var expiry Time
+	for {
+		var freed []string
+		freed, expiry = m.voter.Expire(now)
+		for _, election := range freed {
+			m.touch(now, election)
 		}
+		if m.work(now); !m.due(now, m.self) {
+			break
+		}
+		m.receive(now, m.self, m.config.Incarnation, m.compose(now, m.self))
 	}
-	for _, s := range m.stirred {
-		s.advance(now, wall, beat)
-		s.stirred, m.alarm = false, min(m.alarm, s.wake)
+	output := Output{Sends: m.flush(now), Write: m.nextWrite(now)}
+	if c := &m.council; c.rebooked {
+		output.Book, c.rebooked = c.profile.Book, false
 	}
-	m.stirred = m.stirred[:0]
-
-	output := Output{Events: m.events, Sends: m.flush(now, beat), Write: m.nextWrite(now)}
-	m.events = m.events[:0]
-	output.Wake = min(m.alarm, m.lastBeat.Add(interval))
-	if m.floor.Waiting() {
-		output.Wake = min(output.Wake, m.floor.Until)
+	if output.Wake = min(m.next(), expiry); now < m.writeAt {
+		output.Wake = min(output.Wake, m.writeAt)
 	}
 	return output
+}
+
+func (m *Member) nextWrite(now Time) *Write {
+	if now < m.writeAt {
+		return nil
+	}
+	if state, due := m.voter.BeginWrite(); due {
+		return &Write{state, m.council.profile.Book}
+	}
+	return nil
+}
+
+// Written takes the outcome of the last [Write]. One that failed is tried again.
+func (m *Member) Written(now Time, stored bool) {
+	m.voter.EndWrite(stored)
+	if !stored {
+		m.writeAt = now.Add(timing.Beat(m.config.TTL))
+		return
+	}
+	m.stir(&m.council.task)
+	for _, p := range m.peers.values {
+		if p.unstored {
+			p.unstored, p.flags = false, p.flags|Stored
+			m.urge(p, now)
+		}
+	}
 }

@@ -75,7 +75,7 @@ func (s scene) failOverUnder(nominator election.Algorithm, wantChooser string, w
 	s.hosts[a].crash()
 	s.run(within)
 	s.expect("a b")
-	if got := s.last().chosenBy; got != wantChooser || s.nominations == 0 {
+	if got := s.last().ChosenBy; got != wantChooser || s.nominations == 0 {
 		s.t.Errorf("b was chosen by %s after %d nominator messages, want %s", got, s.nominations, wantChooser)
 	}
 }
@@ -118,7 +118,7 @@ func BenchmarkNominators(bench *testing.B) {
 			var runs, messages uint64
 			for bench.Loop() {
 				runs++
-				cluster := newCluster(runs, 5)
+				cluster := newCluster(runs, 5, 0)
 				for _, h := range cluster.hosts {
 					h.settings.Nominator = &nominator
 				}

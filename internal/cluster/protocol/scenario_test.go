@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
 	"github.com/hustings/hustings/internal/lab/simulator/engine"
 )
@@ -20,9 +19,11 @@ type scene struct {
 }
 
 // eachSeed plays a scenario at many moments in the cycle of renewals.
-func eachSeed(t *testing.T, size int, play func(s scene)) {
+func eachSeed(t *testing.T, size int, play func(s scene)) { eachSeedJoined(t, size, 0, play) }
+
+func eachSeedJoined(t *testing.T, size, joined int, play func(s scene)) {
 	for seed := range uint64(20) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { play(scene{newCluster(seed, size), t}) })
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { play(scene{newCluster(seed, size, joined), t}) })
 	}
 }
 
@@ -43,15 +44,15 @@ func (s scene) settle() {
 func (s scene) expect(want string) {
 	s.t.Helper()
 	var names []string
-	for _, claim := range s.history {
-		names = append(names, claim.tenure.Member)
+	for _, tenure := range s.history {
+		names = append(names, tenure.holder.Name)
 	}
 	if got := strings.Join(names, " "); got != want || !s.last().holds() {
 		s.t.Fatalf("the leaders were %q, and %d lead now; want %q", got, len(s.leaders()), want)
 	}
 }
 
-func (s scene) last() *claim { return s.history[len(s.history)-1] }
+func (s scene) last() *tenure { return s.history[len(s.history)-1] }
 
 func (s scene) describe(index int) protocol.Description {
 	return s.hosts[index].member.Describe(s.hosts[index].now(), post)
@@ -67,10 +68,11 @@ func TestMembersStartedTogetherElectTheBestAfterOneTTL(t *testing.T) {
 
 func TestPrioritiesCompareAsNumbersAndTiesByName(t *testing.T) {
 	for want, priorities := range map[string][]int{"node9": {10, 9, -1}, "node10": {7, 7, 7}} {
-		s := scene{newCluster(1, 3), t}
+		s := scene{newCluster(1, 3, 0), t}
 		names := []string{"node9", "node10", "node11"}
 		for i, h := range s.hosts {
-			h.config.Name, h.config.Voters, h.settings.Priority = names[i], names, priorities[i]
+			h.config.Name, h.settings.Priority, s.byName[names[i]] = names[i], priorities[i], i
+			h.config.Voters = map[string]string{names[0]: "", names[1]: "", names[2]: ""}
 		}
 		s.settle()
 		s.expect(want)
@@ -102,7 +104,7 @@ func TestOneCutLinkCausesNoFlapping(t *testing.T) {
 		s.sever(a, c)
 		s.run(10 * ttl)
 		s.expect("a")
-		if got := s.describe(c).Leader; got != "a" {
+		if got := s.describe(c).Leader.Name; got != "a" {
 			s.t.Errorf("c takes %q to lead, though b can tell it", got)
 		}
 	})
@@ -158,9 +160,7 @@ func TestResignationWithOneOfThreeDownIsImmediate(t *testing.T) {
 func TestResignationGoesToTheHeir(t *testing.T) {
 	eachSeed(t, 5, func(s scene) {
 		s.settle()
-		leader := s.hosts[a]
-		leader.do(0, func() { leader.member.Appoint(leader.now(), post, "d") })
-		leader.resign()
+		s.hosts[a].resignTo("d")
 		s.run(ttl / 50)
 		s.expect("a d")
 	})
@@ -173,9 +173,7 @@ func TestAnAppointmentEndsOnceTheHeirLeads(t *testing.T) {
 			from int
 			to   string
 		}{{a, "b"}, {b, "a"}, {a, "c"}, {c, "b"}} {
-			leader := s.hosts[step.from]
-			leader.do(0, func() { leader.member.Appoint(leader.now(), post, step.to) })
-			leader.resign()
+			s.hosts[step.from].resignTo(step.to)
 			s.run(ttl / 50)
 		}
 		s.expect("a b a c b")
@@ -184,14 +182,14 @@ func TestAnAppointmentEndsOnceTheHeirLeads(t *testing.T) {
 
 func TestSuccessorThatDiesInAHandoverIsPassedOver(t *testing.T) {
 	for moment := range protocol.Duration(8) {
-		s := scene{newCluster(1, 5), t}
+		s := scene{newCluster(1, 5, 0), t}
 		s.settle()
 		s.hosts[a].resign()
 		s.run(moment)
 		s.hosts[b].crash()
 		s.run(ttl + ttl/20)
-		if last := s.last(); last.tenure.Member != "c" || !last.holds() {
-			t.Errorf("b died %d ticks into the handover, and the last leader is %v", moment, last.tenure)
+		if last := s.last(); last.holder.Name != "c" || !last.holds() {
+			t.Errorf("b died %d ticks into the handover, and the last leader is %v", moment, last)
 		}
 	}
 }
@@ -201,7 +199,7 @@ func TestFrozenLeaderWakesDeposed(t *testing.T) {
 		s.settle()
 		s.Pause(a)
 		s.run(3 * ttl)
-		if got := s.describe(a).Leader; got == "a" {
+		if got := s.describe(a).Leader.Name; got == "a" {
 			s.t.Error("asked before it has handled anything, a says that it leads")
 		}
 		s.Resume(a)
@@ -217,14 +215,6 @@ func TestGuardsReleaseEndsALeaseAtOnce(t *testing.T) {
 		s.run(ttl / 50)
 		s.expect("a b")
 	})
-}
-
-func TestReleaseOfNoTenureIsNotPassedOn(t *testing.T) {
-	s := scene{newCluster(1, 3), t}
-	s.hosts[a].do(1, func() { s.hosts[a].member.Bury(post, lease.Tenure{}) })
-	if s.run(ttl / 2); s.releases > 0 {
-		t.Errorf("%d releases were sent", s.releases)
-	}
 }
 
 func TestTokensRiseWhenEveryMemberRestarts(t *testing.T) {
@@ -308,17 +298,20 @@ func TestPreemptionWaitsForItsDelay(t *testing.T) {
 	})
 }
 
-func TestNobodyYieldsToAMemberWhoseTTLIsTooLong(t *testing.T) {
-	s := scene{newCluster(1, 3), t}
+func TestMemberWhoseTTLIsTooLongLeadsWithTheLongestAllowed(t *testing.T) {
+	s := scene{newCluster(1, 3, 0), t}
 	for _, h := range s.hosts {
 		h.settings.Preempt, h.settings.PreemptIn = true, ttl
 	}
 	s.settle()
 	h := s.hosts[c]
-	h.settings.Priority, h.settings.TTL, h.config.TTL, h.config.MaxTTL = 9, 2*ttl, 2*ttl, 2*ttl
+	h.settings.Priority = 9
+	h.setTTL(2 * ttl)
 	h.restart()
 	s.run(10 * ttl)
-	s.expect("a")
+	if s.expect("a c"); s.last().TTL != ttl {
+		t.Errorf("c leads with a TTL of %d", s.last().TTL)
+	}
 }
 
 func TestBestMemberThatCannotAskIsPassedOver(t *testing.T) {

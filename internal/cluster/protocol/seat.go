@@ -1,256 +1,187 @@
 package protocol
 
 import (
-	"slices"
-
+	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/timing"
 )
 
-// seat is a member's part in one election. This file carries the lease's
-// messages; succession.go decides when to send them.
-type seat struct {
-	member   *Member
-	name     string
-	settings Settings
-	voter    *lease.Voter
-	holder   *lease.Holder // nil until joined
+// Settings are the member's choices for an election that it joins.
+type Settings struct {
+	TTL       Duration
+	Priority  int
+	Preempt   bool
+	PreemptIn Duration
+	Address   string
+	Nominator *election.Algorithm // nil for next-in-line
+}
 
-	views []view // by peer, its own included
-	mail  []mail // by peer
+// Watcher is the user of a [Seat]. Like a [Worker], it must not call the member back.
+type Watcher interface {
+	Worker
+	// See takes a change in the hint of who leads.
+	See(Leader)
+	// Resign passes on an operator's request.
+	Resign(heir string)
+}
+
+// Seat is a member's part in one election. This file has what its user can do and
+// see; succession.go decides when to ask for the lease.
+type Seat struct {
+	Bid
+	part     part
+	settings Settings
+	watcher  Watcher
+	dockets  []docket // by place
 
 	campaigning bool
 	unhealthy   bool
-	working     bool // from Elected until Release
-	lapsed      bool // Lapsed has been reported for that tenure
 
-	attempt     attempt
-	retryAt     Time // when an unanswered request is repeated
-	hurry       bool // repeat it now
-	unclaimed   Time // since when the lease has been free for this member to take, or zero
-	asideUntil  Time
-	appointment appointment
-	outranked   Time // since when a higher priority has been eligible, or zero
-	vacancy     *vacancy
-	inbox       []arrival
+	unclaimed Time // since when the lease has been free for this member to take, or zero
+	aside     aside
+	heir      string // for the tenure that is ending
+	outranked Time   // since when a higher priority has been eligible, or zero
+	vacancy   *vacancy
+	inbox     []arrival
 
-	renewer lease.Tenure // the last that asked this voter to renew
-	leader  hint         // as last reported
-	latest  lease.Token  // the highest token known to have led
-	told    State        // as last sent to everyone
-
-	stirred bool
-	wake    Time
+	leader Leader      // as last reported
+	latest lease.Token // the highest token known to have led
+	wake   Time
 }
 
-// view is the latest state of one member.
-type view struct {
-	State
-	sent       Time // on its clock
-	heard      Time
-	grantUntil Time          // never too early, as it counts from the status's arrival
-	verdict    lease.Verdict // its answer to this member's latest attempt
+type docket struct {
+	Entry
+	yours bool
+	ends  Time // when the grant does, if its grantee is silent
 }
 
-func newSeat(m *Member, name string) *seat {
-	return &seat{
-		member: m, name: name, settings: Settings{TTL: m.config.TTL},
-		voter: lease.NewVoter(m.config.Durable),
-		views: make([]view, len(m.peers)), mail: make([]mail, len(m.peers)),
+// aside is a spell in which the member lets the others go first.
+type aside struct {
+	since Time
+	ttl   Duration
+	after lease.Token
+	heir  string
+}
+
+// Join takes part in an election beyond voting, and returns nil if there is no
+// room for another. The member must not be in it already.
+func (m *Member) Join(name string, settings Settings, watcher Watcher) *Seat {
+	s := &Seat{settings: settings, watcher: watcher}
+	s.Bid = Bid{member: m, task: &s.part.task, election: name, worker: watcher}
+	s.part.seat, s.part.run = s, s.advance
+	if !m.addPart(&s.part, name, settings.TTL) {
+		return nil
 	}
+	return s
 }
 
-func (s *seat) join(settings Settings) {
-	config := &s.member.config
-	voters := len(config.Voters)
-	if config.Available {
-		voters = 1
-	}
-	s.leader = hint{} // so that the user is told of a sitting one
-	s.settings, s.holder = settings, lease.NewHolder(config.Name, config.Incarnation, voters, settings.TTL)
+// Leave ends the member's part in the election. Its work must have ended.
+func (s *Seat) Leave(now Time) {
+	s.part.leave(now)
+	s.giveUp(now)
 }
 
-// voters returns the views of the members whose votes this one counts.
-func (s *seat) voters() []view { return s.views[:len(s.member.config.Voters)] }
-
-// active reports whether anyone is known to have joined the election. One that
-// all have left is not spoken of, and so costs nothing.
-func (s *seat) active(now Time) bool {
-	return slices.ContainsFunc(s.views, func(v view) bool {
-		return v.Standing != Passive && recent(now, v.heard, s.settings.TTL)
-	})
+// Campaign starts or stops seeking the lease. It has no effect on one that is held.
+func (s *Seat) Campaign(on bool) {
+	s.campaigning = on
+	s.member.stir(s.task)
 }
 
-func (s *seat) advance(now Time, wall lease.Token, beat bool) {
-	s.wake = never
-	s.look(now)
-	if s.holder != nil {
-		s.contend(now, wall, beat)
-		s.look(now)
-	}
-	s.hurry = false
-	if leader, _ := s.hint(now); leader != s.leader {
-		s.leader, s.latest = leader, max(s.latest, leader.token)
-		s.emit(Event{Kind: Leader, Name: leader.name, Tenure: lease.Tenure{Token: leader.token}})
-	}
-
-	own := s.views[s.member.self].State
-	changed := own != s.told
-	s.told = own
-	if (changed || beat) && s.active(now) {
-		for to := range s.mail {
-			if changed || !s.mail[to].answered {
-				s.post(to)
-			}
-			s.mail[to].answered = false
-		}
-	}
+// SetPriority changes the member's rank.
+func (s *Seat) SetPriority(priority int) {
+	s.settings.Priority = priority
+	s.member.stir(s.task)
 }
 
-// look brings this member's view of itself up to date.
-func (s *seat) look(now Time) {
+// SetHealthy says whether the member may seek the lease.
+func (s *Seat) SetHealthy(healthy bool) {
+	s.unhealthy = !healthy
+	s.member.stir(s.task)
+}
+
+// Appoint has another member succeed this leader, and reports false if it cannot.
+func (s *Seat) Appoint(heir string) bool {
 	m := s.member
-	own := &s.views[m.self]
-	own.heard = now
-	own.State = State{Standing: s.standing(now), Priority: s.settings.Priority}
-	if s.holder != nil && s.holder.Phase(now) == lease.Leading {
-		own.Leads = s.holder.Tenure().Token
+	bearing := s.part.bearingOf(heir)
+	if own := m.standOf(heir, s.election); own != nil {
+		bearing = own.bearing()
 	}
-	if now >= s.appointment.until || s.newest() > s.appointment.after {
-		s.appointment = appointment{}
+	if !s.working || heir == m.config.Name || bearing.Standing < Reserve {
+		return false
 	}
-	own.Heir = s.appointment.heir
-	own.Promise, own.Waiting = s.voter.Promise(m.floor), m.floor.Waiting()
-	own.Grant, own.grantUntil = s.voter.Grant(now)
-	if own.Waiting {
-		own.grantUntil = max(m.floor.Until, now+1)
+	s.heir = heir
+	return true
+}
+
+// Release reports that the work of the last tenure has ended. A member that
+// resigned then stands aside.
+func (s *Seat) Release(now Time, resigned bool) {
+	if resigned {
+		s.aside = aside{since: now, ttl: s.group.ttl, after: s.latest, heir: s.heir}
 	}
-	if grantee := m.indexOf(own.Grant.Member); grantee >= 0 {
-		own.GrantWon, own.GrantPriority = own.Grant == s.renewer, s.views[grantee].Priority
+	s.heir, s.outranked = "", 0
+	s.Bid.Release(now)
+}
+
+func (s *Seat) wakeBy(t Time) { s.wake = min(s.wake, t) }
+
+func (s *Seat) takeDocket(now Time, place int, d Docket) {
+	s.dockets = append(s.dockets, make([]docket, max(0, place+1-len(s.dockets)))...)
+	if s.dockets[place] = (docket{d.Entry, d.Yours, now.Add(d.Left)}); d.Grantee.Name == "" {
+		s.seeFree(now, place)
 	}
 }
 
-func (s *seat) emit(event Event) {
-	event.Election = s.name
-	s.member.events = append(s.member.events, event)
+func (s *Seat) advance(now Time) Time {
+	s.wake = never
+	s.latest = max(s.latest, s.hint(now).Token)
+	s.contend(now)
+	leader := s.hint(now)
+	if s.latest = max(s.latest, leader.Token); leader != s.leader {
+		s.leader = leader
+		s.watcher.See(leader)
+	}
+	s.part.say(now, s.candidacy(now))
+	return s.wake
 }
 
-func (s *seat) wakeBy(t Time) { s.wake = min(s.wake, t) }
-
-func (s *seat) receive(now Time, from int, sent Time, entry *Entry) {
-	if v := &s.views[from]; sent >= v.sent {
-		if !recent(now, v.heard, s.settings.TTL) && entry.Standing != Passive {
-			s.post(from) // a newcomer needs this member's state before it can stand
-		}
-		// A voter that has come free need not wait for the next retry.
-		freed := entry.GrantLeft == 0 && (v.Waiting || v.Grant != lease.Tenure{})
-		s.hurry = s.hurry || freed && !s.working
-		v.State, v.sent, v.heard, v.grantUntil = entry.State, sent, now, now.Add(entry.GrantLeft)
+// candidacy returns where the member stands now.
+func (s *Seat) candidacy(now Time) Candidacy {
+	c := Candidacy{Standing: Eligible, Priority: s.settings.Priority}
+	if until := s.aside.since.Add(timing.StandAside(s.aside.ttl)); now < until {
+		c.Standing, c.Aside = Reserve, s.aside.after
+		s.wakeBy(until)
 	}
-	for _, tenure := range entry.Releases {
-		s.voter.Release(tenure)
+	if until := s.aside.since.Add(timing.Appointment(s.aside.ttl)); now < until && s.aside.heir != "" {
+		c.Heir = s.aside.heir
+		s.wakeBy(until)
 	}
-	// Rule 9. A release is a fact, so any member that knows of one passes it on.
-	if entry.Grant.Member != "" && (s.voter.HasReleased(entry.Grant) || s.holder != nil && s.holder.HasReleased(entry.Grant)) {
-		s.postRelease(from, entry.Grant)
+	leads := s.leads(now)
+	if leads {
+		c.Leads, c.TTL, c.Address = s.tenure.Token, s.tenure.TTL, s.settings.Address
 	}
-	if entry.Request != nil {
-		s.vote(now, from, *entry.Request)
+	if s.unhealthy {
+		c.Standing = Unhealthy
+	} else if !s.campaigning || s.working && !leads {
+		c.Standing = Idle
 	}
-	if entry.Answer != nil {
-		s.count(now, from, *entry.Answer)
-	}
-	for _, nomination := range entry.Nominations {
-		s.receiveNomination(now, from, nomination)
-	}
+	return c
 }
 
-// request asks every voter for the lease.
-func (s *seat) request(now Time) {
-	request, ok := s.holder.Request(now)
-	if !ok {
-		return
+// hint returns who leads. It takes a leader's own word, or else a voter's, but the
+// latter only while it hears a quorum: on the small side of a partition, what a
+// voter last heard may be long dead.
+func (s *Seat) hint(now Time) (leader Leader) {
+	m := s.member
+	if s.leads(now) {
+		return Leader{Name: m.config.Name, Token: s.tenure.Token, TTL: s.tenure.TTL, Address: s.settings.Address}
 	}
-	s.retryAt = s.nextRetry(now)
-	if s.member.config.Available {
-		s.grantOwn(now, request)
-		return
-	}
-	for to := range s.voters() {
-		if to != s.member.self {
-			s.post(to).request = &request
-		}
-	}
-	s.vote(now, s.member.self, request)
-}
-
-// nextRetry returns the next multiple of [timing.Retry], on which the retries of many
-// elections coincide and share a message.
-func (s *seat) nextRetry(now Time) Time {
-	step := Time(timing.Retry(s.settings.TTL))
-	return (now/step + 1) * step
-}
-
-func (s *seat) vote(now Time, from int, request lease.Request) {
-	if request.Renew {
-		s.renewer = request.Tenure
-	}
-	answer, ready := s.voter.Vote(now, s.member.floor, request)
-	if !ready {
-		s.member.disk.grantDue = true
-		return
-	}
-	if answer.Verdict != lease.Granted {
-		s.member.refusals[answer.Verdict]++
-	}
-	s.reply(now, from, answer)
-}
-
-func (s *seat) reply(now Time, to int, answer lease.Answer) {
-	if to == s.member.self {
-		s.count(now, to, answer)
-	} else if to >= 0 {
-		s.post(to).answer = &answer
-	}
-}
-
-func (s *seat) count(now Time, from int, answer lease.Answer) {
-	if s.holder == nil || from >= len(s.voters()) {
-		return
-	}
-	if answer.Tenure == s.holder.Tenure() {
-		s.views[from].verdict = answer.Verdict
-	}
-	if !s.holder.Count(now, from, answer) {
-		return
-	}
-	event := Event{Kind: Renewed, Tenure: answer.Tenure, Sent: s.holder.Deadline().Add(-lease.Validity(s.settings.TTL))}
-	if !s.working {
-		// The first Renew goes at once, to tell the voters that it has won.
-		s.working, s.hurry = true, true
-		event.Kind, event.Name = Elected, s.attempt.chosenBy
-	}
-	s.emit(event)
-}
-
-// release ends the tenure, whose work must have ended or never begun.
-func (s *seat) release() {
-	tenure, ok := s.holder.Release()
-	if !ok {
-		return
-	}
-	s.working, s.lapsed, s.outranked = false, false, 0
-	s.voter.Release(tenure)
-	for to := range s.voters() {
-		if to != s.member.self {
-			s.postRelease(to, tenure)
-			s.mail[to].request = nil
+	quorate := m.council.roll.Quorum(m.council.heard)
+	for place := range s.part.advisers().All() {
+		d := &s.dockets[place]
+		if d.Leader.Token > leader.Token && d.Leader.Name != m.config.Name && (quorate || !d.Silent) {
+			leader = d.Leader
 		}
 	}
-}
-
-func (s *seat) postRelease(to int, tenure lease.Tenure) {
-	if box := s.post(to); !slices.Contains(box.releases, tenure) {
-		box.releases = append(box.releases, tenure)
-	}
+	return leader
 }

@@ -1,33 +1,40 @@
 package protocol
 
-import "slices"
+import (
+	"maps"
+	"slices"
+
+	"github.com/hustings/hustings/internal/cluster/timing"
+)
 
 // Two live processes under one name are two voters with one vote between them,
 // and each could find a majority of its own. A link refuses the second, but they
 // need not both dial the same member. So members tell each other which
 // incarnation they hear under each name, and all shun the later one.
 
-// contacts lists the voters that this member has heard lately.
-func (m *Member) contacts(now Time) []Contact {
-	var contacts []Contact
-	for _, p := range m.peers[:len(m.config.Voters)] {
-		if last := max(p.heard, p.shunned); recent(now, last, m.shortest) && !p.down {
-			contacts = append(contacts, Contact{Name: p.name, Incarnation: p.incarnation, Age: now.Sub(p.met)})
+// contacts lists the voters whose statuses arrive.
+func (m *Member) contacts() (contacts []Contact) {
+	for _, name := range slices.Sorted(maps.Keys(m.council.profile.Book)) {
+		if p := m.peers.get(name); p != nil && p != m.self && p.presence.contact {
+			contacts = append(contacts, Contact{Name: name, Incarnation: p.incarnation, Met: p.met})
 		}
 	}
 	return contacts
 }
 
-// twinWitness returns a peer that has heard another process under p's name for
+// twinWitness returns a voter that has heard another process under p's name for
 // longer than this member has heard p. On a near tie both processes are shunned.
-func (m *Member) twinWitness(now Time, p *peer) (name string, found bool) {
-	for _, witness := range m.peers {
-		if witness.down || !recent(now, witness.heard, m.shortest) {
+func (m *Member) twinWitness(p *peer) (name string, found bool) {
+	if !p.listed || p == m.self {
+		return "", false
+	}
+	for _, witness := range m.council.places {
+		if witness == nil || witness == m.self || witness.profile == nil || !witness.presence.heard {
 			continue
 		}
-		if slices.ContainsFunc(witness.latest.Contacts, func(c Contact) bool {
-			met := witness.heard.Add(-c.Age)
-			return c.Name == p.name && c.Incarnation != p.incarnation && c.Incarnation != p.buried && met <= p.met.Add(m.shortest/5)
+		if slices.ContainsFunc(witness.profile.Contacts, func(c Contact) bool {
+			met := witness.heard.Add(c.Met.Sub(witness.sent))
+			return c.Name == p.name && c.Incarnation != p.incarnation && c.Incarnation != p.buried && met <= p.met.Add(timing.Quiet(m.council.ttl))
 		}) {
 			return witness.name, true
 		}
@@ -45,8 +52,9 @@ type Twin struct {
 // may be shunned for a moment, and is left out.
 func (m *Member) Twins(now Time) []Twin {
 	var twins []Twin
-	for _, p := range m.peers {
-		if witness, found := m.twinWitness(now, p); found && recent(now, p.shunned, m.shortest) && now.Sub(p.met) > m.shortest {
+	for _, contact := range m.council.profile.Contacts {
+		p := m.peer(now, contact.Name)
+		if witness, found := m.twinWitness(p); found && p.shunned > p.heard && now.Sub(p.met) > m.council.ttl {
 			twins = append(twins, Twin{Name: p.name, Witness: witness})
 		}
 	}

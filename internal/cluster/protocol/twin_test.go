@@ -11,10 +11,10 @@ import (
 // second only c, so each would have a majority, and no link sees both.
 func withTwin(s scene) {
 	for _, h := range s.hosts {
-		h.config.Voters = []string{"a", "b", "c"}
+		h.config.Voters = voters("abc")
 	}
 	s.hosts[d].config.Name = "a"
-	s.hosts[c].book = map[string]int{"a": d}
+	s.hosts[c].routes = map[string]int{"a": d}
 	s.sever(a, c)
 	s.sever(a, d)
 	s.sever(b, d)

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/hustings/hustings/election"
@@ -10,21 +11,21 @@ import (
 	"github.com/hustings/hustings/internal/common/wire"
 )
 
-// maxNominations bounds a nominator's messages to one peer in one status, from
-// each peer while they wait, and for each voter in one vacancy.
+// maxNominations bounds a nominator's messages from each peer while they wait,
+// and for each voter in one vacancy.
 const maxNominations = 64
 
 // vacancy hosts one run of a nominator, to replace one leader. It is the
 // process's [election.Env]. The voters are its complete graph, with ids by rank,
 // and one that cannot be chosen keeps silent, as if it had crashed.
 type vacancy struct {
-	seat    *seat
+	seat    *Seat
 	after   lease.Token // the leader to be replaced
 	opened  Time
 	free    Time // when the lease was first seen free, or zero
 	spent   bool // the nominee has had its attempt
 	info    election.Info
-	roster  []int            // peers' indexes by position, the worst rank first
+	roster  []string         // the voters by position, the worst rank first
 	process election.Process // nil until this member takes part
 
 	now      Time // of the latest event
@@ -42,7 +43,7 @@ type timer struct {
 // arrival is a nominator's message that has yet to be handled. It may come a
 // moment before this member sees the vacancy for itself.
 type arrival struct {
-	from    int
+	from    string
 	at      Time
 	vacancy lease.Token
 	message election.Message
@@ -50,57 +51,76 @@ type arrival struct {
 
 // consultNominator reports whether the nominator has chosen this member, and
 // whether the choice is still the nominator's to make.
-func (s *seat) consultNominator(now, free Time) (chosen, decides bool) {
+func (s *Seat) consultNominator(now Time, ttl Duration, vacant bool) (chosen, decides bool) {
 	if s.settings.Nominator == nil {
 		return false, false
 	}
-	ttl := s.settings.TTL
 	s.inbox = slices.DeleteFunc(s.inbox, func(a arrival) bool { return a.vacancy < s.latest || now.Sub(a.at) > timing.Quiet(ttl) })
 	// It starts when the leader has been silent for 0.4 TTL, so that it has its
 	// answer before the lease runs out, or sooner if another member has started.
-	headStart := timing.HeadStart(ttl)
-	soon := free.Sub(now) <= timing.EarlyStart(ttl)
+	headStart, left := timing.HeadStart(ttl), s.freeIn(now, vacant)
+	soon := left <= timing.EarlyStart(ttl)
 	switch {
-	case s.hearsLeader(now), s.leader.token != 0 && !soon:
+	case s.hearsLeader(now, ttl), s.leader.Token != 0 && !soon:
 		s.vacancy = nil // it was a false alarm, or has been filled
+		s.wakeBy(now.Add(max(left-headStart, timing.Beat(ttl))))
 		return false, true
 	case s.vacancy != nil && s.vacancy.after == s.latest:
-	case free.Sub(now) <= headStart, soon && len(s.inbox) > 0:
-		s.openVacancy(now)
+	case left <= headStart, soon && len(s.inbox) > 0:
+		s.openVacancy(now, ttl)
 	default:
-		s.wakeBy(free.Add(-headStart))
+		s.wakeBy(now.Add(min(left-headStart, ttl)))
 		return false, true
 	}
 	v := s.vacancy
-	v.run(now)
-	if now >= free {
+	if v.run(now); vacant {
 		v.free = cmp.Or(v.free, now)
 	}
-	expired := v.free != 0 && now >= max(v.free.Add(timing.Overtime(ttl)), v.opened.Add(headStart))
-	return v.chose(now), !v.spent && !expired
-}
-
-func (s *seat) hearsLeader(now Time) bool {
-	return slices.ContainsFunc(s.views, func(v view) bool { return v.Leads != 0 && now.Sub(v.heard) <= timing.Quiet(s.settings.TTL) })
-}
-
-func (s *seat) openVacancy(now Time) {
-	v := &vacancy{seat: s, after: s.latest, opened: now}
-	for index := range s.voters() {
-		v.roster = append(v.roster, index)
-		v.info.Members = append(v.info.Members, election.ID(index+1))
+	expires := max(v.free.Add(timing.Overtime(ttl)), v.opened.Add(headStart))
+	if v.free != 0 && now < expires {
+		s.wakeBy(expires)
 	}
-	// Standing is left out, as members agree on it less surely than on priority.
-	slices.SortFunc(v.roster, func(a, b int) int {
-		first, second := s.rank(a), s.rank(b)
-		first.standing = second.standing
-		return first.compare(second)
+	return v.chose(now), !v.spent && (v.free == 0 || now < expires)
+}
+
+// freeIn returns about how long the lease has to run, by the member's own voter.
+func (s *Seat) freeIn(now Time, vacant bool) Duration {
+	switch grant := s.member.voter.Grant(s.election); {
+	case vacant:
+		return 0
+	case grant.Token != 0:
+		return grant.Expires.Sub(now)
+	case s.leader.Token != 0:
+		return s.leader.TTL
+	default:
+		return s.member.WaitLeft(now)
+	}
+}
+
+func (s *Seat) hearsLeader(now Time, ttl Duration) bool {
+	return slices.ContainsFunc(s.stands(), func(other *stand) bool {
+		return other.Leads != 0 && now.Sub(other.peer.heard) <= timing.Quiet(ttl)
 	})
-	size, position := len(v.roster), slices.Index(v.roster, s.member.self)
+}
+
+func (s *Seat) openVacancy(now Time, ttl Duration) {
+	m := s.member
+	v := &vacancy{seat: s, after: s.latest, opened: now, roster: slices.Collect(maps.Keys(m.config.Voters))}
+	// Standing is left out, as members agree on it less surely than on priority.
+	rank := func(name string) Rank {
+		if stand := m.standOf(name, s.election); stand != nil {
+			return Rank{Priority: stand.Priority, Name: name}
+		}
+		return Rank{Name: name}
+	}
+	slices.SortFunc(v.roster, func(a, b string) int { return rank(a).compare(rank(b)) })
+	size, position := len(v.roster), slices.Index(v.roster, m.config.Name)
 	v.info = election.Info{
 		ID: election.ID(position + 1), Initiator: true, Ports: size - 1, InPorts: size - 1,
-		N: size, Diameter: 1, Members: v.info.Members, Position: position,
-		MaxDelay: timing.MessageDelay(s.settings.TTL),
+		N: size, Diameter: 1, Position: position, MaxDelay: timing.MessageDelay(ttl),
+	}
+	for index := range v.roster {
+		v.info.Members = append(v.info.Members, election.ID(index+1))
 	}
 	s.vacancy = v
 }
@@ -109,8 +129,7 @@ func (s *seat) openVacancy(now Time) {
 // messages and timeouts.
 func (v *vacancy) run(now Time) {
 	s := v.seat
-	best := s.best(now)
-	if v.halted || best < 0 || s.standing(now) < s.views[best].Standing {
+	if best := s.nextInLine(); v.halted || best.Name == "" || s.member.council.stranded || s.candidacy(now).Standing < best.Standing {
 		return
 	}
 	if v.process == nil {
@@ -142,12 +161,16 @@ func (v *vacancy) chose(now Time) bool {
 	if v.decision != v.info.ID {
 		return false
 	}
-	return !v.seat.settings.Nominator.Model.Revises || len(v.timers) == 0 && now.Sub(v.now) > 2*v.info.MaxDelay
+	settled := v.now.Add(2*v.info.MaxDelay + 1)
+	if now < settled {
+		v.seat.wakeBy(settled)
+	}
+	return !v.seat.settings.Nominator.Model.Revises || len(v.timers) == 0 && now >= settled
 }
 
-func (s *seat) receiveNomination(now Time, from int, nomination Nomination) {
-	nominator := s.settings.Nominator
-	if nominator == nil || nomination.Nominator != nominator.Name || nomination.Vacancy < s.latest || from >= len(s.voters()) {
+func (s *Seat) receiveNomination(now Time, from string, nomination Nomination) {
+	nominator, voters := s.settings.Nominator, s.member.config.Voters
+	if _, listed := voters[from]; !listed || nominator == nil || nomination.Nominator != nominator.Name || nomination.Vacancy < s.latest {
 		return
 	}
 	message, err := wire.DecodeMessage(nominator.Messages, nomination.Kind, nomination.Body)
@@ -155,7 +178,8 @@ func (s *seat) receiveNomination(now Time, from int, nomination Nomination) {
 		return // as if lost, which the fallback covers
 	}
 	s.latest = nomination.Vacancy // the sender may know of a leader that this member missed
-	s.inbox = append(s.inbox[max(0, len(s.inbox)-maxNominations*len(s.voters())):], arrival{from, now, nomination.Vacancy, message})
+	s.inbox = append(s.inbox[max(0, len(s.inbox)-maxNominations*len(voters)):], arrival{from, now, nomination.Vacancy, message})
+	s.member.stir(s.task)
 }
 
 func (v *vacancy) Send(port election.Port, message election.Message) {
@@ -169,8 +193,10 @@ func (v *vacancy) Send(port election.Port, message election.Message) {
 	if err != nil || port < 0 || int(port) >= v.info.Ports {
 		return // as if lost
 	}
-	if box := v.seat.post(v.roster[v.info.Peer(port)-1]); len(box.nominations) < maxNominations {
-		box.nominations = append(box.nominations, Nomination{Nominator: v.seat.settings.Nominator.Name, Vacancy: v.after, Kind: kind, Body: body})
+	s := v.seat
+	if p := s.member.peers.get(v.roster[v.info.Peer(port)-1]); p != nil && p.linked {
+		p.nominations = append(p.nominations, Nomination{Election: s.election, Nominator: s.settings.Nominator.Name, Vacancy: v.after, Kind: kind, Body: body})
+		s.member.urge(p, v.now)
 	}
 }
 

@@ -12,6 +12,15 @@ type Span interface{ ~int64 }
 // Beat is how often a member sends its status, and a leader renews.
 func Beat[D Span](ttl D) D { return ttl / 10 }
 
+// Stopgap is how long a member waits to be prompted by a peer before it prompts that peer.
+func Stopgap[D Span](ttl D) D { return max(1, ttl*3/20) }
+
+// Sweep is how long a member with very many leases may take to move their deadlines.
+func Sweep[D Span](ttl D) D { return ttl / 5 }
+
+// Memory is how long a silent member is remembered, if no terms name it.
+func Memory[D Span](ttl D) D { return 2 * ttl }
+
 // Presence is how long a member counts as present after it was last heard, and
 // how long a silent link stays open. It lets three statuses go missing.
 func Presence[D Span](ttl D) D { return ttl * 2 / 5 }
@@ -33,9 +42,6 @@ func MostGrace[D Span](ttl D) D { return ttl / 2 }
 
 // Attempt is how long a candidate asks for the lease before it gives up.
 func Attempt[D Span](ttl D) D { return ttl / 2 }
-
-// Jitter is how long a grant that has run out may still look live to a candidate.
-func Jitter[D Span](ttl D) D { return ttl / 10 }
 
 // Appointment is how long after a resignation the named heir keeps its turn.
 func Appointment[D Span](ttl D) D { return ttl / 2 }

@@ -21,7 +21,10 @@ func TestTheFractionsFitEachOther(t *testing.T) {
 			"a healthy leader never presses":                            2*beat < valid-timing.Urgency(ttl),
 			"retries are quicker than beats":                            timing.Retry(ttl) < beat,
 			"a win at the end of an attempt still has time to work":     timing.Attempt(ttl) < valid-timing.Grace(ttl),
-			"an attempt outlasts a grant that only looks live":          timing.Jitter(ttl) < timing.Attempt(ttl),
+			"a member that answers promptly is never prompted as well":  beat < timing.Stopgap(ttl),
+			"two missed stopgaps leave a member present":                2*timing.Stopgap(ttl) < timing.Presence(ttl),
+			"a late sweep does not make a healthy leader press":         timing.Sweep(ttl)+2*beat < valid-timing.Urgency(ttl),
+			"a member is remembered until its grants have run out":      timing.Memory(ttl) > ttl,
 			"an heir has a whole attempt":                               timing.Attempt(ttl) <= timing.Appointment(ttl),
 			"the next in line has a whole attempt before the rest ask":  timing.Overtime(ttl)+timing.Attempt(ttl) < timing.OpenTurn(ttl),
 			"a member stands aside until the rest have had an attempt":  timing.OpenTurn(ttl)+timing.Attempt(ttl) <= timing.StandAside(ttl),
@@ -32,7 +35,7 @@ func TestTheFractionsFitEachOther(t *testing.T) {
 			"a nominator has time for twenty messages in a row":         20*timing.MessageDelay(ttl) <= timing.HeadStart(ttl),
 			"a stalled disk is reported before an attempt is abandoned": timing.DiskStall(ttl) <= timing.Attempt(ttl),
 			"a warning about a peer is seen while the peer is present":  timing.Review(ttl)+beat <= timing.Presence(ttl),
-			"an idle loop is not taken for a hung one":                  2*beat < timing.Hang(ttl),
+			"an idle loop is not taken for a hung one":                  2*timing.Review(ttl) < timing.Hang(ttl),
 		} {
 			if !holds {
 				t.Errorf("at a TTL of %v it is not so that %s", ttl, claim)
