@@ -74,11 +74,6 @@ var (
 		},
 		{
 			from: in("arbiter").but("arbiter/cmd", "arbiter/internal/fleet"), banned: in("internal"), direct: true,
-			reason: "an arbiter stands behind the public seam, so that it works with other versions of the root module",
-			breach: "arbiter/internal/remote internal/common/wire",
-		},
-		{
-			from: in("arbiter").but("arbiter/cmd", "arbiter/internal/fleet"), banned: in("internal"), direct: true,
 			reason: "an arbiter stands on the public driver alone, so its users need not keep two modules at equal versions",
 			breach: "arbiter/internal/remote internal/cluster/clock",
 		},

@@ -39,7 +39,7 @@ func Configure(name string, o Options) (election.Algorithm, error) {
 	switch a.Name {
 	case "extinction", "kkm":
 		return o.construct(a.Name)
-	case "next-in-line":
+	case election.NextInLine:
 		return clique.NextInLine(o.Succession...), nil
 	case "candidate-ordinary":
 		return clique.CandidateOrdinary(o.Candidates...), nil
@@ -55,7 +55,7 @@ func (o Options) check(name string) error {
 	}{
 		{o.Wave != "", "wave", []string{"extinction"}},
 		{o.Traversal != "", "traversal", []string{"extinction", "kkm"}},
-		{len(o.Succession) > 0, "succession list", []string{"next-in-line"}},
+		{len(o.Succession) > 0, "succession list", []string{election.NextInLine}},
 		{len(o.Candidates) > 0, "candidates", []string{"candidate-ordinary"}},
 	} {
 		if option.given && !slices.Contains(option.takers, name) {

@@ -15,6 +15,7 @@ import (
 	"go.etcd.io/etcd/client/v3/concurrency"
 	"k8s.io/client-go/tools/leaderelection"
 
+	"github.com/hustings/hustings/driver/drivertest"
 	"github.com/hustings/hustings/status"
 )
 
@@ -56,9 +57,9 @@ func reportTimes(b *testing.B, what string, times []time.Duration) {
 	b.ReportMetric(status.Milliseconds(times[len(times)-1]), what+"-worst-ms")
 }
 
-func quietFleet(b *testing.B, on bed) *fleet {
-	f := newFleet(b, on)
-	f.log = slog.New(slog.DiscardHandler)
+func quietFleet(b *testing.B, on drivertest.Bed) *drivertest.Fleet {
+	f := drivertest.NewFleet(b, on)
+	f.Logger = slog.New(slog.DiscardHandler)
 	return f
 }
 
@@ -66,20 +67,20 @@ func quietFleet(b *testing.B, on bed) *fleet {
 // resignation until all is still again. Each candidate has its own connection.
 func handOver(b *testing.B, on remoteBed, candidates int) {
 	f := quietFleet(b, on)
-	current := f.elect("first")
+	current := f.Elect("first")
 	for i := 1; i < candidates; i++ {
-		f.hears(f.campaign(f.join(fmt.Sprint("candidate", i))), current)
+		f.Hears(f.Campaign(f.Join(fmt.Sprint("candidate", i))), current)
 	}
 	const settling = 2500 * time.Millisecond
-	f.lasts(current, settling)
+	f.Lasts(current, settling)
 	before := on.counted().writes.Load()
 	var times []time.Duration
 	for b.Loop() {
 		resigned := time.Now()
 		current.Resign()
-		current = f.next()
-		times = append(times, current.since.Sub(resigned))
-		f.lasts(current, settling)
+		current = f.Next()
+		times = append(times, current.Since.Sub(resigned))
+		f.Lasts(current, settling)
 	}
 	b.ReportMetric(float64(on.counted().writes.Load()-before)/float64(len(times)), "writes/handover")
 	reportTimes(b, "handover", times)
@@ -106,9 +107,9 @@ func cutOff(b *testing.B, trial func() takeover) {
 }
 
 // cutAtRandom cuts member a off at any point in its cycle of renewals.
-func cutAtRandom(on bed) time.Time {
+func cutAtRandom(on drivertest.Bed) time.Time {
 	time.Sleep(time.Second + rand.N(2*time.Second))
-	on.cut("a")
+	on.Cut("a")
 	return time.Now()
 }
 
@@ -124,13 +125,13 @@ func doneAt(done <-chan struct{}) <-chan time.Time {
 
 func cutOffHustings(b *testing.B, on remoteBed) takeover {
 	f := quietFleet(b, on)
-	first := f.elect("a", "b")
-	told, cut := doneAt(first.ctx.Done()), cutAtRandom(on)
-	second := f.next()
-	on.heal("a")
-	f.check(first.arbiter.Close())
-	f.check(second.arbiter.Close())
-	return takeover{cut, <-told, second.since}
+	first := f.Elect("a", "b")
+	told, cut := doneAt(first.Context.Done()), cutAtRandom(on)
+	second := f.Next()
+	on.Heal("a")
+	f.Must(first.Node.Close())
+	f.Must(second.Node.Close())
+	return takeover{cut, <-told, second.Since}
 }
 
 func cutOffSession(b *testing.B, on *etcdBed) takeover {
@@ -149,14 +150,14 @@ func cutOffSession(b *testing.B, on *etcdBed) takeover {
 		campaign(client)
 		succeeded <- time.Now()
 	}(on.connect("b"))
-	return takeover{cutAtRandom(on), receive(b, "the session to end", told), receive(b, "a successor", succeeded)}
+	return takeover{cutAtRandom(on), drivertest.Receive(b, "the session to end", told), drivertest.Receive(b, "a successor", succeeded)}
 }
 
 func cutOffClientGo(b *testing.B, on *kubeBed) takeover {
 	defaults := leaderelection.LeaderElectionConfig{LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second}
 	first, _ := on.stock("a", defaults)
-	told := doneAt(receive(b, "a leader", first).ctx.Done())
+	told := doneAt(drivertest.Receive(b, "a leader", first).ctx.Done())
 	second, stop := on.stock("b", defaults)
 	defer stop()
-	return takeover{cutAtRandom(on), receive(b, "the leader to stop", told), receive(b, "a successor", second).since}
+	return takeover{cutAtRandom(on), drivertest.Receive(b, "the leader to stop", told), drivertest.Receive(b, "a successor", second).Since}
 }

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hustings/hustings/driver/drivertest"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
 	"github.com/hustings/hustings/internal/e2e/testcluster"
 	"github.com/hustings/hustings/status"
@@ -87,15 +88,15 @@ func crashUnderTheGuard(tb testing.TB, flags []string) time.Duration {
 	return took
 }
 
-var commandSuite = map[string]func(*fleet, remoteBed){
-	"TheGuardReleasesAfterACrash": func(f *fleet, b remoteBed) { crashUnderTheGuard(f, b.flags()) },
-	"TheGuardStopsTheCommandOfAFrozenLeader": func(f *fleet, b remoteBed) {
+var commandSuite = map[string]func(*drivertest.Fleet, remoteBed){
+	"TheGuardReleasesAfterACrash": func(f *drivertest.Fleet, b remoteBed) { crashUnderTheGuard(f, b.flags()) },
+	"TheGuardStopsTheCommandOfAFrozenLeader": func(f *drivertest.Fleet, b remoteBed) {
 		c, _ := startCommands(f, local.Spec{Flags: b.flags(), Command: worker})
 		c.Logged("a", "working ")
 		c.Must(c.Member("a").Freeze())
 		successorOf(f, c)
 	},
-	"AFrozenLeaderWakesDeposed": func(f *fleet, b remoteBed) {
+	"AFrozenLeaderWakesDeposed": func(f *drivertest.Fleet, b remoteBed) {
 		c, first := startCommands(f, local.Spec{Flags: b.flags(), Evidence: true})
 		c.Must(c.Member("a").Freeze())
 		second := c.Elected(first.Token)
@@ -107,15 +108,15 @@ var commandSuite = map[string]func(*fleet, remoteBed){
 		c.Logged("a", "deposed")
 		c.Must(local.CheckTenures(c.Tenures()))
 	},
-	"StatusNamesNoDeadLeader": func(f *fleet, b remoteBed) {
-		first := f.elect("a")
-		f.cut("a")
-		f.hears(f.join("b"), first)
-		f.hears(f.members["b"], nil)
+	"StatusNamesNoDeadLeader": func(f *drivertest.Fleet, b remoteBed) {
+		first := f.Elect("a")
+		f.Cut("a")
+		f.Hears(f.Join("b"), first)
+		f.Hears(f.Members["b"], nil)
 		fails(f, 1, append([]string{"status"}, b.flags()...), "No leader")
-		f.heal("a")
+		f.Heal("a")
 	},
-	"StatusResignHooksAndRoutes": func(f *fleet, b remoteBed) {
+	"StatusResignHooksAndRoutes": func(f *drivertest.Fleet, b remoteBed) {
 		flags := b.flags()
 		with := func(arguments ...string) []string { return slices.Concat(arguments, flags) }
 		fails(f, 1, with("status"), "nobody is campaigning")

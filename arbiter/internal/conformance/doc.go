@@ -1,5 +1,5 @@
-// Package conformance holds tests only: one suite that every arbiter must pass,
-// what is particular to etcd and to Kubernetes, and benchmarks beside their stock
-// clients. The embedded quorum needs nothing. The rest needs Linux, the build tag
-// "servers", and etcd and kube-apiserver on the PATH.
+// Package conformance holds tests only. It runs package drivertest on etcd and on
+// Kubernetes, with what is particular to each, and benchmarks beside their stock
+// clients. It needs Linux, the build tag "servers", and etcd and kube-apiserver
+// on the PATH.
 package conformance

@@ -29,6 +29,7 @@ import (
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/etcd"
+	"github.com/hustings/hustings/driver/drivertest"
 	"github.com/hustings/hustings/status"
 )
 
@@ -72,29 +73,29 @@ func (s stalling) RecvMsg(message any) error {
 	}
 }
 
-var etcdSuite = map[string]func(*fleet, *etcdBed){
-	"TheTokenIsTheCreateRevision": func(f *fleet, b *etcdBed) {
-		first := f.elect("a", "b")
+var etcdSuite = map[string]func(*drivertest.Fleet, *etcdBed){
+	"TheTokenIsTheCreateRevision": func(f *drivertest.Fleet, b *etcdBed) {
+		first := f.Elect("a", "b")
 		if head := b.head(); uint64(head.CreateRevision) != first.Token() || string(head.Value) != "a" {
 			f.Errorf("the token is %d, and the first key is %v", first.Token(), head)
 		}
 	},
-	"ARenewalNeedsTheKey": func(f *fleet, b *etcdBed) {
+	"ARenewalNeedsTheKey": func(f *drivertest.Fleet, b *etcdBed) {
 		stall := b.stallWatches()
-		first := f.elect("a")
+		first := f.Elect("a")
 		head := b.head()
 		stall()
 		must(b.admin.Delete(f.Context(), string(head.Key)))
 		must(b.admin.KeepAliveOnce(f.Context(), clientv3.LeaseID(head.Lease))) // still succeeds
 		reads := b.tally.reads.Load()
-		f.stopped(first, hustings.ErrLost)
+		f.Stopped(first, hustings.ErrLost)
 		if b.tally.reads.Load() != reads {
 			f.Error("the renewals went on until the watch was replaced")
 		}
-		f.is(first.Check(), hustings.ErrLost)
-		f.nextIs("a")
+		f.Is(first.Check(), hustings.ErrLost)
+		f.NextIs("a")
 	},
-	"ARenewalAcrossRaftTermsDoesNotCount": func(f *fleet, b *etcdBed) {
+	"ARenewalAcrossRaftTermsDoesNotCount": func(f *drivertest.Fleet, b *etcdBed) {
 		var deposed atomic.Bool
 		b.intercept(func(_ string, reply any, call func() error) error {
 			err := call()
@@ -103,37 +104,37 @@ var etcdSuite = map[string]func(*fleet, *etcdBed){
 			}
 			return err
 		})
-		first := f.elect("a")
+		first := f.Elect("a")
 		deposed.Store(true)
-		f.stopped(first, hustings.ErrLost)
+		f.Stopped(first, hustings.ErrLost)
 		deposed.Store(false)
-		f.nextIs("a")
+		f.NextIs("a")
 	},
-	"TheLeaseCountsFromTheSend": func(f *fleet, b *etcdBed) {
+	"TheLeaseCountsFromTheSend": func(f *drivertest.Fleet, b *etcdBed) {
 		const delay = ttl / 8
 		b.intercept(func(_ string, _ any, call func() error) error {
 			defer time.Sleep(delay)
 			return call()
 		})
-		if left := f.elect("a").Remaining(); left > ttl-delay {
+		if left := f.Elect("a").Remaining(); left > ttl-delay {
 			f.Errorf("%v is left of a lease whose answer took %v", left, delay)
 		}
 	},
-	"ARevocationEndsTheTenureAtOnce": func(f *fleet, b *etcdBed) {
-		first := f.elect("a")
+	"ARevocationEndsTheTenureAtOnce": func(f *drivertest.Fleet, b *etcdBed) {
+		first := f.Elect("a")
 		must(b.admin.Revoke(f.Context(), clientv3.LeaseID(b.head().Lease)))
-		f.stopped(first, hustings.ErrLost)
-		f.is(first.Check(), hustings.ErrLost)
-		f.nextIs("a")
+		f.Stopped(first, hustings.ErrLost)
+		f.Is(first.Check(), hustings.ErrLost)
+		f.NextIs("a")
 	},
-	"ACandidateThatLosesItsPlaceQueuesAgain": func(f *fleet, b *etcdBed) {
-		first := f.elect("a", "b", "c")
+	"ACandidateThatLosesItsPlaceQueuesAgain": func(f *drivertest.Fleet, b *etcdBed) {
+		first := f.Elect("a", "b", "c")
 		second := must(b.admin.Get(f.Context(), b.prefix, clientv3.WithPrefix(), clientv3.WithSort(clientv3.SortByCreateRevision, clientv3.SortAscend))).Kvs[1]
 		must(b.admin.Delete(f.Context(), string(second.Key)))
-		f.awaitNext(first, "c")
-		f.awaitLine(first, "b")
+		f.AwaitNext(first, "c")
+		f.AwaitLine(first, "b")
 	},
-	"LostAnswersLeaveOneKey": func(f *fleet, b *etcdBed) {
+	"LostAnswersLeaveOneKey": func(f *drivertest.Fleet, b *etcdBed) {
 		var lost sync.Map
 		b.intercept(func(method string, _ any, call func() error) error {
 			err := call()
@@ -142,47 +143,47 @@ var etcdSuite = map[string]func(*fleet, *etcdBed){
 			}
 			return err
 		})
-		first := f.elect("a")
+		first := f.Elect("a")
 		if all := must(b.admin.Get(f.Context(), b.prefix, clientv3.WithPrefix())).Kvs; len(all) != 1 || uint64(all[0].CreateRevision) != first.Token() {
 			f.Errorf("the token is %d, and the keys are %v", first.Token(), all)
 		}
 		first.Resign()
-		f.nextIs("a")
+		f.NextIs("a")
 	},
-	"ASilentWatchIsReplaced": func(f *fleet, b *etcdBed) {
+	"ASilentWatchIsReplaced": func(f *drivertest.Fleet, b *etcdBed) {
 		stall := b.stallWatches()
-		first := f.elect("a", "b")
+		first := f.Elect("a", "b")
 		stall()
-		first.withdraw()
-		f.nextIs("b")
+		first.Withdraw()
+		f.NextIs("b")
 	},
-	"TheQueueIsSharedWithStockLocks": func(f *fleet, b *etcdBed) {
+	"TheQueueIsSharedWithStockLocks": func(f *drivertest.Fleet, b *etcdBed) {
 		lock := concurrency.NewMutex(must(concurrency.NewSession(b.admin)), b.prefix+subject)
-		f.check(lock.Lock(f.Context()))
-		m := f.campaign(f.join("a"))
-		f.until(m, "a waits for the lock", func(r status.Report) bool { return r.NextInLine != nil && *r.Leader == lock.Key() })
-		f.check(lock.Unlock(f.Context()))
-		first := f.nextIs("a")
-		f.is(lock.TryLock(f.Context()), concurrency.ErrLocked)
-		first.withdraw()
-		f.check(lock.Lock(f.Context()))
-		f.is(first.Check(), hustings.ErrLost)
+		f.Must(lock.Lock(f.Context()))
+		m := f.Campaign(f.Join("a"))
+		f.Until(m, "a waits for the lock", func(r status.Report) bool { return r.NextInLine != nil && *r.Leader == lock.Key() })
+		f.Must(lock.Unlock(f.Context()))
+		first := f.NextIs("a")
+		f.Is(lock.TryLock(f.Context()), concurrency.ErrLocked)
+		first.Withdraw()
+		f.Must(lock.Lock(f.Context()))
+		f.Is(first.Check(), hustings.ErrLost)
 	},
-	"ElectionsAreIndependent": func(f *fleet, _ *etcdBed) {
-		first := f.elect("a")
-		f.check(must(first.arbiter.Election(subject+"s")).Lead(f.Context(), func(context.Context, hustings.Tenure) error { return first.Check() }))
-		_, err := first.arbiter.Election(subject + "/inner")
-		f.is(err, hustings.ErrConfig)
+	"ElectionsAreIndependent": func(f *drivertest.Fleet, _ *etcdBed) {
+		first := f.Elect("a")
+		f.Must(must(first.Node.Election(subject+"s")).Lead(f.Context(), func(context.Context, hustings.Tenure) error { return first.Check() }))
+		_, err := first.Node.Election(subject + "/inner")
+		f.Is(err, hustings.ErrConfig)
 	},
-	"AShortTTLAndAStrayKeyAreReported": func(f *fleet, b *etcdBed) {
+	"AShortTTLAndAStrayKeyAreReported": func(f *drivertest.Fleet, b *etcdBed) {
 		must(b.admin.Put(f.Context(), b.prefix+subject+"/settings", "{ }"))
-		m := f.campaign(f.join("a", hustings.WithTTL(time.Second)))
-		f.until(m, "there are two warnings", func(report status.Report) bool { return len(report.Warnings) == 2 })
-		mentions(f, fmt.Sprint(m.report().Warnings), "rounds the TTL of 1s up to 2s", `settings" has no lease`)
+		m := f.Campaign(f.Join("a", hustings.WithTTL(time.Second)))
+		f.Until(m, "there are two warnings", func(report status.Report) bool { return len(report.Warnings) == 2 })
+		mentions(f, fmt.Sprint(m.Status().Warnings), "rounds the TTL of 1s up to 2s", `settings" has no lease`)
 	},
-	"AClosedClientEndsLead": func(f *fleet, b *etcdBed) {
+	"AClosedClientEndsLead": func(f *drivertest.Fleet, b *etcdBed) {
 		client := b.connect("a")
-		closed := must(etcd.New(client, etcd.Config{Prefix: b.prefix, Logger: f.log}))
+		closed := must(etcd.New(client, etcd.Config{Prefix: b.prefix, Logger: f.Logger}))
 		defer closed.Close()
 		client.Close()
 		mentions(f, fmt.Sprint(must(closed.Election(subject)).Lead(f.Context(), nil)), "client has been closed")
@@ -190,21 +191,21 @@ var etcdSuite = map[string]func(*fleet, *etcdBed){
 }
 
 // etcdServerSuite does things to the whole server.
-var etcdServerSuite = map[string]func(*fleet, *etcdBed){
-	"ARestartBringsNoOverlap": func(f *fleet, b *etcdBed) { surviveRestart(f, b.server) },
-	"ACompactedWatchIsBegunAgain": func(f *fleet, b *etcdBed) {
-		first := f.elect("a", "b")
-		follower := f.join("c", hustings.WithTTL(time.Minute)) // slow to suspect silence
-		f.hears(follower, first)
-		f.cut("c")
-		first.withdraw()
-		second := f.nextIs("b")
+var etcdServerSuite = map[string]func(*drivertest.Fleet, *etcdBed){
+	"ARestartBringsNoOverlap": func(f *drivertest.Fleet, b *etcdBed) { surviveRestart(f, b.server) },
+	"ACompactedWatchIsBegunAgain": func(f *drivertest.Fleet, b *etcdBed) {
+		first := f.Elect("a", "b")
+		follower := f.Join("c", hustings.WithTTL(time.Minute)) // slow to suspect silence
+		f.Hears(follower, first)
+		f.Cut("c")
+		first.Withdraw()
+		second := f.NextIs("b")
 		must(b.admin.Put(f.Context(), "other", ""))
 		must(b.admin.Compact(f.Context(), must(b.admin.Put(f.Context(), "other", "")).Header.Revision, clientv3.WithCompactPhysical()))
-		f.heal("c")
-		f.hears(follower, second)
+		f.Heal("c")
+		f.Hears(follower, second)
 	},
-	"AUserLogsInOnceAndARefusalIsNamed": func(f *fleet, b *etcdBed) {
+	"AUserLogsInOnceAndARefusalIsNamed": func(f *drivertest.Fleet, b *etcdBed) {
 		enableUsers(f, b.admin, b.prefix+subject+"/")
 		var logins atomic.Int64
 		b.intercept(func(method string, _ any, call func() error) error {
@@ -214,16 +215,16 @@ var etcdServerSuite = map[string]func(*fleet, *etcdBed){
 			return call()
 		})
 		b.config.Username, b.config.Password = "writer", password
-		first := f.elect("a")
+		first := f.Elect("a")
 		before := logins.Load()
-		f.lasts(first, ttl)
+		f.Lasts(first, ttl)
 		if more := logins.Load() - before; more > 0 {
 			f.Errorf("the leader logged in %d more times", more)
 		}
 		for user, verb := range map[string]string{"reader": "write", "stranger": "read"} {
 			b.config.Username = user
-			err := f.join(user).Lead(f.Context(), nil)
-			f.is(err, rpctypes.ErrPermissionDenied)
+			err := f.Join(user).Lead(f.Context(), nil)
+			f.Is(err, rpctypes.ErrPermissionDenied)
 			mentions(f, err.Error(), verb+` the keys under "`+b.prefix+subject)
 		}
 	},
@@ -240,15 +241,15 @@ func TestEtcdLeaderOutlastsAnyOneHungServer(t *testing.T) {
 			for _, s := range servers {
 				s.await(t, clientv3.Config{})
 			}
-			f := newFleet(t, etcdServer{address: servers[0].address + "," + servers[1].address + "," + servers[2].address}.bed(t))
-			f.campaign(f.join("a", hustings.WithTTL(ttl)))
-			first := f.next()
-			f.campaign(f.join("b", hustings.WithTTL(ttl)))
-			f.awaitLine(first, "b")
-			f.check(servers[hung].cmd.Process.Signal(syscall.SIGSTOP))
-			f.lasts(first, 2*ttl)
-			first.withdraw()
-			f.nextIs("b")
+			f := drivertest.NewFleet(t, etcdServer{address: servers[0].address + "," + servers[1].address + "," + servers[2].address}.bed(t))
+			f.Campaign(f.Join("a", hustings.WithTTL(ttl)))
+			first := f.Next()
+			f.Campaign(f.Join("b", hustings.WithTTL(ttl)))
+			f.AwaitLine(first, "b")
+			f.Must(servers[hung].cmd.Process.Signal(syscall.SIGSTOP))
+			f.Lasts(first, 2*ttl)
+			first.Withdraw()
+			f.NextIs("b")
 		})
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 
+	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/etcd"
 )
 
@@ -92,8 +93,8 @@ func (b *etcdBed) connect(name string) *clientv3.Client {
 	return b.client(b.tb, config)
 }
 
-func (b *etcdBed) start(name string, log *slog.Logger) arbiter {
-	return must(etcd.New(b.connect(name), etcd.Config{Name: name, Prefix: b.prefix, TTL: ttl, Logger: log}))
+func (b *etcdBed) Start(name string, log *slog.Logger) *hustings.Node {
+	return must(etcd.New(b.connect(name), etcd.Config{Name: name, Prefix: b.prefix, TTL: ttl, Logger: log})).Node
 }
 
 // intercept has the members started from now on pass each call through around.

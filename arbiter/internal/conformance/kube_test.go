@@ -22,6 +22,7 @@ import (
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/kube"
+	"github.com/hustings/hustings/driver/drivertest"
 	"github.com/hustings/hustings/status"
 )
 
@@ -33,7 +34,7 @@ func TestKubernetes(t *testing.T) {
 		conform(t, func(tb testing.TB) remoteBed { return shared.bed(tb) })
 		each(t, kubeSuite, shared.bed)
 	})
-	t.Run("ARestartBringsNoOverlap", func(t *testing.T) { surviveRestart(newFleet(t, shared.bed(t)), shared.server) })
+	t.Run("ARestartBringsNoOverlap", func(t *testing.T) { surviveRestart(drivertest.NewFleet(t, shared.bed(t)), shared.server) })
 }
 
 // faulty passes writes and watches through a test's hands.
@@ -108,72 +109,72 @@ var brisk = leaderelection.LeaderElectionConfig{LeaseDuration: 3 * time.Second, 
 
 var errLostAnswer = errors.New("the answer was lost")
 
-var kubeSuite = map[string]func(*fleet, *kubeBed){
-	"TheManifestsAreValid": func(_ *fleet, b *kubeBed) {
+var kubeSuite = map[string]func(*drivertest.Fleet, *kubeBed){
+	"TheManifestsAreValid": func(_ *drivertest.Fleet, b *kubeBed) {
 		b.apply(manifest("deployment.yaml"))
 		b.apply(manifest("statefulset.yaml"))
 	},
-	"EveryVerbOfTheRoleIsNeededAndNamed": func(f *fleet, b *kubeBed) {
+	"EveryVerbOfTheRoleIsNeededAndNamed": func(f *drivertest.Fleet, b *kubeBed) {
 		for _, verb := range []string{"list", "watch", "create", "update"} {
 			lacking := b.bedUnder(f, strings.NewReplacer("["+verb, "[get", ", "+verb, ", get").Replace(manifest("rbac.yaml")))
-			err := newFleet(f, lacking).join("a").Lead(f.Context(), func(ctx context.Context, _ hustings.Tenure) error {
+			err := drivertest.NewFleet(f, lacking).Join("a").Lead(f.Context(), func(ctx context.Context, _ hustings.Tenure) error {
 				<-ctx.Done()
 				return nil
 			})
 			mentions(f, fmt.Sprint(err), verb+` leases.coordination.k8s.io "scheduler"`, "forbidden")
 		}
 	},
-	"TheTokenIsTheAcquiringVersionAndOutlivesTheLease": func(f *fleet, b *kubeBed) {
+	"TheTokenIsTheAcquiringVersionAndOutlivesTheLease": func(f *drivertest.Fleet, b *kubeBed) {
 		start := must(b.leases.List(f.Context(), metav1.ListOptions{})).ResourceVersion
 		events := must(b.leases.Watch(f.Context(), metav1.ListOptions{ResourceVersion: start}))
 		defer events.Stop()
-		first := f.elect("a", "b")
-		created := receive(f, "the first write", events.ResultChan()).Object.(*coordinationv1.Lease)
+		first := f.Elect("a", "b")
+		created := drivertest.Receive(f, "the first write", events.ResultChan()).Object.(*coordinationv1.Lease)
 		if created.ResourceVersion != strconv.FormatUint(first.Token(), 10) || *created.Spec.LeaseDurationSeconds != 3 {
 			f.Errorf("the token is %d, and the first write was %v", first.Token(), created)
 		}
-		f.check(b.leases.Delete(f.Context(), subject, metav1.DeleteOptions{}))
-		f.stopped(first, hustings.ErrLost)
-		f.next()
+		f.Must(b.leases.Delete(f.Context(), subject, metav1.DeleteOptions{}))
+		f.Stopped(first, hustings.ErrLost)
+		f.Next()
 	},
-	"ARenewalDoesNotBringBackADeletedLease": func(f *fleet, b *kubeBed) {
+	"ARenewalDoesNotBringBackADeletedLease": func(f *drivertest.Fleet, b *kubeBed) {
 		b.inject(faulty{event: deaf})
-		first := f.elect("a")
-		f.check(b.leases.Delete(f.Context(), subject, metav1.DeleteOptions{}))
-		f.stopped(first, hustings.ErrLost)
+		first := f.Elect("a")
+		f.Must(b.leases.Delete(f.Context(), subject, metav1.DeleteOptions{}))
+		f.Stopped(first, hustings.ErrLost)
 		if _, err := b.leases.Get(f.Context(), subject, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 			f.Errorf("the Lease is back (%v)", err)
 		}
 	},
-	"AReleaseSparesTheSuccessor": func(f *fleet, b *kubeBed) {
+	"AReleaseSparesTheSuccessor": func(f *drivertest.Fleet, b *kubeBed) {
 		b.inject(faulty{event: deaf})
-		first := f.elect("a")
+		first := f.Elect("a")
 		b.inject(faulty{})
-		f.campaign(f.join("b"))
-		first.hold.Add(1)
-		f.excuse() // its work outstays its lease
-		f.cut("a")
-		second := f.nextIs("b")
-		first.withdraw()
-		f.heal("a")
-		first.hold.Done()
-		f.is(receive(f, "Lead to return", first.returned), context.Canceled)
-		f.lasts(second, ttl/2)
+		f.Campaign(f.Join("b"))
+		first.Linger.Add(1)
+		f.Excuse() // its work outstays its lease
+		f.Cut("a")
+		second := f.NextIs("b")
+		first.Withdraw()
+		f.Heal("a")
+		first.Linger.Done()
+		f.Is(drivertest.Receive(f, "Lead to return", first.Returned), context.Canceled)
+		f.Lasts(second, ttl/2)
 	},
-	"AnotherHostsTimesAreIgnored": func(f *fleet, b *kubeBed) {
+	"AnotherHostsTimesAreIgnored": func(f *drivertest.Fleet, b *kubeBed) {
 		for _, skew := range []time.Duration{-time.Hour, time.Hour} {
 			other := b.bed(f)
 			must(other.leases.Create(f.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: subject}, Spec: coordinationv1.LeaseSpec{
 				HolderIdentity: new("elsewhere"), LeaseDurationSeconds: new(int32(2)), RenewTime: &metav1.MicroTime{Time: time.Now().Add(skew)},
 			}}, metav1.CreateOptions{}))
-			began, local := time.Now(), newFleet(f, other)
-			local.campaign(local.join("a", hustings.WithTTL(time.Second/2)))
-			if waited := local.next().since.Sub(began); waited < 2*time.Second {
+			began, local := time.Now(), drivertest.NewFleet(f, other)
+			local.Campaign(local.Join("a", hustings.WithTTL(time.Second/2)))
+			if waited := local.Next().Since.Sub(began); waited < 2*time.Second {
 				f.Errorf("a record of 2s, stamped %v from now, was taken after %v", skew, waited)
 			}
 		}
 	},
-	"LostAnswersCostNoTenure": func(f *fleet, b *kubeBed) {
+	"LostAnswersCostNoTenure": func(f *drivertest.Fleet, b *kubeBed) {
 		var writes atomic.Int64
 		b.inject(faulty{event: deaf, write: func(send func() error) error {
 			err := send()
@@ -182,20 +183,20 @@ var kubeSuite = map[string]func(*fleet, *kubeBed){
 			}
 			return err
 		}})
-		first := f.elect("a")
+		first := f.Elect("a")
 		if transitions := *b.lease().Spec.LeaseTransitions; transitions != 0 {
 			f.Errorf("the Lease changed hands %d times before its first tenure", transitions)
 		}
 		b.inject(faulty{})
-		f.hears(f.join("b"), first)
-		f.lasts(first, ttl)
-		first.withdraw()
-		f.is(receive(f, "Lead to return", first.returned), context.Canceled)
+		f.Hears(f.Join("b"), first)
+		f.Lasts(first, ttl)
+		first.Withdraw()
+		f.Is(drivertest.Receive(f, "Lead to return", first.Returned), context.Canceled)
 		if holder := *b.lease().Spec.HolderIdentity; holder != "" {
 			f.Errorf("%s still holds the Lease", holder)
 		}
 	},
-	"UnansweredRenewalsDoNotCount": func(f *fleet, b *kubeBed) {
+	"UnansweredRenewalsDoNotCount": func(f *drivertest.Fleet, b *kubeBed) {
 		var lose atomic.Bool
 		b.inject(faulty{write: func(send func() error) error {
 			if err := send(); !lose.Load() {
@@ -203,12 +204,12 @@ var kubeSuite = map[string]func(*fleet, *kubeBed){
 			}
 			return errLostAnswer
 		}})
-		first := f.elect("a")
+		first := f.Elect("a")
 		lose.Store(true)
-		f.stopped(first, hustings.ErrLost)
+		f.Stopped(first, hustings.ErrLost)
 		lose.Store(false)
 	},
-	"ThrottlingIsObeyed": func(f *fleet, b *kubeBed) {
+	"ThrottlingIsObeyed": func(f *drivertest.Fleet, b *kubeBed) {
 		var writes atomic.Int64
 		b.inject(faulty{write: func(send func() error) error {
 			if writes.Add(1) == 1 {
@@ -217,68 +218,68 @@ var kubeSuite = map[string]func(*fleet, *kubeBed){
 			return send()
 		}})
 		began := time.Now()
-		if waited := f.elect("a").since.Sub(began); waited < time.Second {
+		if waited := f.Elect("a").Since.Sub(began); waited < time.Second {
 			f.Errorf("the write was tried again after %v", waited)
 		}
 	},
-	"AnExpiredOrSilentWatchIsReplaced": func(f *fleet, b *kubeBed) {
-		first := f.elect("a")
+	"AnExpiredOrSilentWatchIsReplaced": func(f *drivertest.Fleet, b *kubeBed) {
+		first := f.Elect("a")
 		b.inject(faulty{event: func(number int64, event watch.Event) (watch.Event, bool) {
 			if number == 1 {
 				return watch.Event{Type: watch.Error, Object: &apierrors.NewResourceExpired("too old").ErrStatus}, true
 			}
 			return event, number > 2
 		}})
-		f.campaign(f.join("b"))
-		f.awaitLine(first, "b")
-		f.lasts(first, 2*ttl) // though b, hearing nothing, takes the Lease to have run out
-		first.withdraw()
-		f.nextIs("b")
+		f.Campaign(f.Join("b"))
+		f.AwaitLine(first, "b")
+		f.Lasts(first, 2*ttl) // though b, hearing nothing, takes the Lease to have run out
+		first.Withdraw()
+		f.NextIs("b")
 	},
-	"AnEditByAnotherIsKept": func(f *fleet, b *kubeBed) {
+	"AnEditByAnotherIsKept": func(f *drivertest.Fleet, b *kubeBed) {
 		b.inject(faulty{event: deaf})
-		first := f.elect("a")
+		first := f.Elect("a")
 		edit := `{"metadata": {"labels": {"team": "x"}, "annotations": {"hustings/election": "garbled"}}}`
 		must(b.leases.Patch(f.Context(), subject, types.MergePatchType, []byte(edit), metav1.PatchOptions{}))
-		f.lasts(first, ttl)
-		f.hears(f.join("b"), first)
+		f.Lasts(first, ttl)
+		f.Hears(f.Join("b"), first)
 		if labels := b.lease().Labels; labels["team"] != "x" {
 			f.Errorf("the labels are %v", labels)
 		}
 	},
-	"ClientGoTakesOverOnlyOnceTheTenureIsOver": func(f *fleet, b *kubeBed) {
-		first := f.elect("a")
+	"ClientGoTakesOverOnlyOnceTheTenureIsOver": func(f *drivertest.Fleet, b *kubeBed) {
+		first := f.Elect("a")
 		terms, stop := b.stock("stock", brisk)
 		defer stop()
-		first.hold.Add(1) // so that the lease runs to its very end
-		defer first.hold.Done()
-		f.lasts(first, ttl)
+		first.Linger.Add(1) // so that the lease runs to its very end
+		defer first.Linger.Done()
+		f.Lasts(first, ttl)
 		// The worst case: the renewals of most of a second look like one.
-		eventually(f, "a renewal late in a second", func() bool { return b.lease().Spec.RenewTime.Nanosecond() > 6e8 })
-		f.cut("a")
-		receive(f, "client-go to lead", terms)
-		f.is(first.Check(), hustings.ErrLost)
-		f.heal("a")
+		drivertest.Eventually(f, "a renewal late in a second", func() bool { return b.lease().Spec.RenewTime.Nanosecond() > 6e8 })
+		f.Cut("a")
+		drivertest.Receive(f, "client-go to lead", terms)
+		f.Is(first.Check(), hustings.ErrLost)
+		f.Heal("a")
 	},
-	"ARollingUpdateFromClientGoAndBack": func(f *fleet, b *kubeBed) {
+	"ARollingUpdateFromClientGoAndBack": func(f *drivertest.Fleet, b *kubeBed) {
 		terms, _ := b.stock("old", brisk)
-		old := receive(f, "client-go to lead", terms)
-		m := f.campaign(f.join("a"))
-		f.until(m, "a waits for the old pod", func(r status.Report) bool {
+		old := drivertest.Receive(f, "client-go to lead", terms)
+		m := f.Campaign(f.Join("a"))
+		f.Until(m, "a waits for the old pod", func(r status.Report) bool {
 			return r.NextInLine != nil && r.Leader != nil && *r.Leader == "old" && r.Token == nil
 		})
 		select {
-		case <-f.began:
+		case <-f.Began:
 			f.Fatal("a took a Lease that was being renewed")
 		case <-time.After(2 * ttl):
 		}
-		f.cut("old")
-		first := f.nextIs("a")
-		f.is(old.ctx.Err(), context.Canceled)
+		f.Cut("old")
+		first := f.NextIs("a")
+		f.Is(old.ctx.Err(), context.Canceled)
 
 		terms, _ = b.stock("back", brisk)
 		first.Resign()
-		receive(f, "client-go to lead again", terms)
-		f.is(first.Check(), hustings.ErrLost)
+		drivertest.Receive(f, "client-go to lead again", terms)
+		f.Is(first.Check(), hustings.ErrLost)
 	},
 }

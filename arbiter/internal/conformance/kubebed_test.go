@@ -24,7 +24,9 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/yaml"
 
+	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/kube"
+	"github.com/hustings/hustings/driver/drivertest"
 )
 
 type apiServer struct {
@@ -48,7 +50,7 @@ func startAPIServer(tb testing.TB) apiServer {
 			"--authorization-mode", "RBAC", "--endpoint-reconciler-type", "none", "--service-cluster-ip-range", "192.0.2.0/24"),
 	}
 	s.admin = must(coordinationclient.NewForConfig(&s.config))
-	eventually(tb, "the API server is ready", func() bool {
+	drivertest.Eventually(tb, "the API server is ready", func() bool {
 		return s.admin.RESTClient().Get().AbsPath("/readyz").Do(tb.Context()).Error() == nil
 	})
 	return s
@@ -96,7 +98,7 @@ func (s apiServer) bedUnder(tb testing.TB, rbac string) *kubeBed {
 	}
 	b.account.BearerToken = request.Status.Token
 	own := must(coordinationclient.NewForConfig(&b.account)).Leases(b.namespace)
-	eventually(tb, "the Role is in force", func() bool {
+	drivertest.Eventually(tb, "the Role is in force", func() bool {
 		_, listing := own.List(tb.Context(), metav1.ListOptions{FieldSelector: "metadata.name=" + subject})
 		_, creating := own.Create(tb.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: "trial"}}, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		return listing == nil || creating == nil
@@ -123,13 +125,13 @@ func (b *kubeBed) apply(manifests string) {
 func (b *kubeBed) connect(name string, config rest.Config) *coordinationclient.CoordinationV1Client {
 	config.Dial = func(ctx context.Context, _, address string) (net.Conn, error) { return b.of(name).dial(ctx, address) }
 	transport := must(rest.HTTPClientFor(&config))
-	b.tb.Cleanup(func() { b.heal(name) }) // which closes its connections
+	b.tb.Cleanup(func() { b.Heal(name) }) // which closes its connections
 	return must(coordinationclient.NewForConfigAndClient(&config, transport))
 }
 
-func (b *kubeBed) start(name string, log *slog.Logger) arbiter {
+func (b *kubeBed) Start(name string, log *slog.Logger) *hustings.Node {
 	leases := counting{b.connect(name, b.account).Leases(b.namespace), name, &b.tally}
-	return must(kube.New(b.wrap(leases), kube.Config{Name: name, TTL: ttl, Logger: log}))
+	return must(kube.New(b.wrap(leases), kube.Config{Name: name, TTL: ttl, Logger: log})).Node
 }
 
 func (b *kubeBed) lease() *coordinationv1.Lease {

@@ -21,8 +21,15 @@ import (
 
 	"github.com/hustings/hustings"
 	fleetcommand "github.com/hustings/hustings/arbiter/internal/fleet"
+	"github.com/hustings/hustings/driver/drivertest"
 	"github.com/hustings/hustings/internal/e2e/testcluster"
 	"github.com/hustings/hustings/status"
+)
+
+const (
+	subject  = drivertest.Subject // the Lease that the shipped Role names
+	ttl      = drivertest.TTL
+	patience = drivertest.Patience
 )
 
 func TestMain(m *testing.M) {
@@ -112,14 +119,14 @@ func (c *cables) of(name string) *cable {
 	return found.(*cable)
 }
 
-func (c *cables) cut(name string) {
+func (c *cables) Cut(name string) {
 	cable := c.of(name)
 	cable.mutex.Lock()
 	defer cable.mutex.Unlock()
 	cable.healed = make(chan struct{})
 }
 
-func (c *cables) heal(name string) {
+func (c *cables) Heal(name string) {
 	cable := c.of(name)
 	cable.mutex.Lock()
 	defer cable.mutex.Unlock()
@@ -178,7 +185,7 @@ func (c cabled) Write(data []byte) (int, error) {
 
 // remoteBed is a bed on a real server.
 type remoteBed interface {
-	bed
+	drivertest.Bed
 	// counted returns how many requests members have tried: writes other than
 	// renewals, and reads.
 	counted() *tally
@@ -189,65 +196,63 @@ type remoteBed interface {
 type tally struct{ writes, reads atomic.Int64 }
 
 // each runs tests side by side, each on a bed of its own.
-func each[B bed](t *testing.T, tests map[string]func(*fleet, B), newBed func(testing.TB) B) {
+func each[B drivertest.Bed](t *testing.T, tests map[string]func(*drivertest.Fleet, B), newBed func(testing.TB) B) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			b := newBed(t)
-			test(newFleet(t, b), b)
+			test(drivertest.NewFleet(t, b), b)
 		})
 	}
 }
 
 // conform runs what etcd and Kubernetes must both pass.
 func conform(t *testing.T, newBed func(testing.TB) remoteBed) {
+	drivertest.Run(t, func(tb testing.TB) drivertest.Bed { return newBed(tb) })
 	tests := maps.Clone(commandSuite)
-	for name, test := range suite {
-		tests[name] = func(f *fleet, _ remoteBed) { test(f) }
-	}
-	tests["FollowersDoNotPoll"] = func(f *fleet, b remoteBed) {
-		first := f.elect("a", "b", "c")
+	tests["FollowersDoNotPoll"] = func(f *drivertest.Fleet, b remoteBed) {
+		first := f.Elect("a", "b", "c")
 		reads, writes := b.counted().reads.Load(), b.counted().writes.Load()
-		f.lasts(first, 2*ttl)
+		f.Lasts(first, 2*ttl)
 		if reads, writes = b.counted().reads.Load()-reads, b.counted().writes.Load()-writes; reads+writes > 0 {
 			f.Errorf("a steady fleet made %d reads and %d writes besides its renewals", reads, writes)
 		}
 	}
-	tests["ADeadCandidateIsPassedOver"] = func(f *fleet, _ remoteBed) {
-		first := f.elect("a", "b", "c")
-		f.cut("b")
-		first.withdraw()
-		f.nextIs("c")
-		f.heal("b")
+	tests["ADeadCandidateIsPassedOver"] = func(f *drivertest.Fleet, _ remoteBed) {
+		first := f.Elect("a", "b", "c")
+		f.Cut("b")
+		first.Withdraw()
+		f.NextIs("c")
+		f.Heal("b")
 	}
-	tests["NamesakesDoNotOverlap"] = func(f *fleet, _ remoteBed) {
-		first := f.elect("a")
-		f.campaign(f.join("a"))
-		f.until(first.member, "the namesake is noticed", func(report status.Report) bool { return len(report.Warnings) == 1 })
-		f.lasts(first, ttl)
-		first.withdraw()
-		f.next()
+	tests["NamesakesDoNotOverlap"] = func(f *drivertest.Fleet, _ remoteBed) {
+		first := f.Elect("a")
+		f.Campaign(f.Join("a"))
+		f.Until(first.Member, "the namesake is noticed", func(report status.Report) bool { return len(report.Warnings) == 1 })
+		f.Lasts(first, ttl)
+		first.Withdraw()
+		f.Next()
 	}
 	each(t, tests, newBed)
 }
 
 // surviveRestart stops the server for longer than a lease, and starts it again.
-func surviveRestart(f *fleet, s *server) {
-	first := f.elect("a", "b", "c")
+func surviveRestart(f *drivertest.Fleet, s *server) {
+	first := f.Elect("a", "b", "c")
 	s.kill()
-	f.stopped(first, hustings.ErrLost)
-	for _, m := range f.members {
-		f.until(m, m.name+" says why nobody leads", func(report status.Report) bool {
+	f.Stopped(first, hustings.ErrLost)
+	for _, m := range f.Members {
+		f.Until(m, m.Name+" says why nobody leads", func(report status.Report) bool {
 			return report.Leader == nil && !report.Ready && strings.Contains(report.Reason, "connection refused")
 		})
 	}
 	s.launch()
-	second := f.next()
-	for _, m := range f.members {
-		f.hears(m, second)
+	second := f.Next()
+	for _, m := range f.Members {
+		f.Hears(m, second)
 	}
-	second.withdraw()
-	f.next()
+	second.Withdraw()
+	f.Next()
 }
 
 func mentions(tb testing.TB, text string, wanted ...string) {
