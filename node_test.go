@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hustings/hustings"
+	"github.com/hustings/hustings/algorithm/clique"
 	"github.com/hustings/hustings/algorithm/ring"
 	"github.com/hustings/hustings/hustingstest"
 )
@@ -59,6 +60,7 @@ func TestBadOptionNamesItsCause(t *testing.T) {
 			"at most 1s":               hustings.WithGrace(ttl),
 			"above the node's maximum": hustings.WithTTL(2 * ttl),
 			"negative":                 hustings.WithPreemption(-1),
+			"raft cannot nominate":     hustings.WithNominator(clique.Raft()),
 			"lcr cannot nominate":      hustings.WithNominator(ring.LCR()),
 			"has been joined":          hustings.WithPriority(1),
 		} {

@@ -24,6 +24,8 @@ func All() []election.Algorithm {
 		ring.Peterson(),
 		ring.DKR(),
 		ring.HS(),
+		ring.Franklin(),
+		ring.ItaiRodeh(),
 		ring.TimeSlice(),
 		ring.VariableSpeeds(),
 		mesh.FloodMax(),
@@ -39,6 +41,7 @@ func All() []election.Algorithm {
 		clique.CandidateOrdinary(),
 		clique.Invitation(),
 		clique.RingList(),
+		clique.Raft(),
 	}
 }
 

@@ -50,7 +50,7 @@ func TestConfigureRefuses(t *testing.T) {
 		options algorithm.Options
 		want    string
 	}{
-		{"raft", algorithm.Options{}, `unknown algorithm "raft": choose from lcr, lelann,`},
+		{"paxos", algorithm.Options{}, `unknown algorithm "paxos": choose from lcr, lelann,`},
 		{"", algorithm.Options{}, `unknown algorithm "": choose from`},
 		{"petersen", algorithm.Options{}, "did you mean peterson?"},
 		{"lcr", algorithm.Options{Traversal: "ring"}, "lcr takes no traversal: that is for extinction and kkm"},
@@ -94,7 +94,7 @@ func TestConfigureChooses(t *testing.T) {
 
 func TestSuiting(t *testing.T) {
 	for graph, want := range map[string]string{
-		"ring:4": "lcr lelann chang-roberts peterson dkr time-slice variable-speeds floodmax floodmax-opt phase extinction kkm",
+		"ring:4": "lcr lelann chang-roberts peterson dkr itai-rodeh time-slice variable-speeds floodmax floodmax-opt phase extinction kkm",
 		"star:4": "floodmax floodmax-opt tree phase ghs extinction kkm",
 	} {
 		var got []string
@@ -117,7 +117,8 @@ func TestAlgorithmsImportOnlyPurePackages(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, path := range pkg.Imports {
-			if !slices.Contains(pure, path) && !strings.HasPrefix(path, module+"algorithm/") {
+			ownSource := dir == "." && (path == "embed" || path == "io/fs")
+			if !slices.Contains(pure, path) && !ownSource && !strings.HasPrefix(path, module+"algorithm/") {
 				t.Errorf("%s imports %s", dir, path)
 			}
 		}

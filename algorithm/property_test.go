@@ -39,7 +39,7 @@ func TestRandomElections(t *testing.T) {
 		t.Run(a.Name, func(t *testing.T) {
 			for seed := range *runs {
 				c, _ := randomElection(t, a, seed)
-				if result := elect(t, c); result.MessageBound < 0 || result.TimeBound < 0 {
+				if result := elect(t, c); !a.Model.Draws && (result.MessageBound < 0 || result.TimeBound < 0) {
 					t.Fatal("a bound is missing")
 				}
 			}
@@ -198,6 +198,9 @@ func randomElection(t *testing.T, a election.Algorithm, seed uint64) (c sim.Conf
 			spared[0] = c.Initiators[0]
 		}
 		dead = slices.DeleteFunc(subset(random, c.IDs), func(id election.ID) bool { return slices.Contains(spared, id) })
+		if a.Name == "raft" { // and so does a majority
+			dead = dead[:min(len(dead), (n-1)/2)]
+		}
 		for _, id := range dead {
 			c.Faults = append(c.Faults, sim.Crash(id, 0))
 		}

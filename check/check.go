@@ -4,7 +4,8 @@
 // It checks that there are never two leaders, that no decision changes, that no
 // handler panics, that every run ends, and that it ends with one leader, known to
 // all and the expected one. An algorithm that may revise its decisions is judged
-// only when all is quiet.
+// only when all is quiet. Every outcome of a random draw is tried, and a run that
+// draws need end only with probability 1.
 //
 // Processes and messages are cloned by reflection, unexported fields included.
 // They may hold anything but functions, channels and unsafe pointers.
@@ -40,6 +41,8 @@ type Config struct {
 	Reorder       bool // a message may overtake another on its link
 	Loss          bool // any message may be lost
 	Crashes       int  // up to this many processes may crash, at any moment
+	Recoveries    int  // up to this many of those may start afresh, at any moment
+	Terms         int  // the last term that an [election.Termed] process may enter; 0 for 2
 	LateTimeouts  bool // a message may take any time, so a timer may fire at any moment
 
 	SafetyOnly  bool // accept a run that elects nobody, or never ends
@@ -123,7 +126,8 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	}
 	options := checker.Options{
 		AllIDs: config.AllIDs, AllInitiators: config.AllInitiators,
-		Reorder: config.Reorder, Loss: config.Loss, Crashes: config.Crashes, LateTimeouts: config.LateTimeouts,
+		Reorder: config.Reorder, Loss: config.Loss,
+		Crashes: config.Crashes, Recoveries: config.Recoveries, Terms: config.Terms, LateTimeouts: config.LateTimeouts,
 		SafetyOnly: config.SafetyOnly, NoReduction: config.NoReduction, Limits: explore.Limits{Memory: config.MaxMemory},
 	}
 	if config.Progress != nil {

@@ -2,8 +2,8 @@
 // The algorithm is the very code that packages sim and check run: one from the
 // catalogue, or your own.
 //
-// The election is held once, and nothing replaces a leader that later fails. For
-// that, use package hustings.
+// [Run] holds one election. [Keep] replaces each leader that falls silent, but a
+// wrong timeout can then make two leaders. For never two, use package hustings.
 package elect
 
 import (
@@ -55,6 +55,9 @@ type Config struct {
 	// Timeout is how long to wait for a neighbour, at the start or after losing
 	// it. The default is 15 seconds.
 	Timeout time.Duration
+	// MaxDelay is for [Keep]: the longest that a message takes, from which every
+	// timeout follows. It must be the same at every node. The default is 250 ms.
+	MaxDelay time.Duration
 	// Logger hears of links that come and go. By default nothing is logged.
 	Logger *slog.Logger
 }
@@ -89,22 +92,45 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	if config.Listener != nil {
 		defer config.Listener.Close()
 	}
-	s, err := instance.New(instance.Config{
-		Algorithm: config.Algorithm, Graph: config.Graph,
-		IDs: config.IDs, Initiators: config.Initiators, Diameter: config.Diameter,
-	})
+	node, err := config.node()
 	if err != nil {
-		return Result{}, fmt.Errorf("%w: %w", ErrConfig, err)
+		return Result{}, err
 	}
-	result, err := netrun.Run(ctx, netrun.Config{
-		Setup: s, ID: config.ID, Peers: config.Peers, Listen: config.Listen, Listener: config.Listener,
-		Security: transport.Security{
-			Secret: config.Secret, CertFile: config.CertFile, KeyFile: config.KeyFile, CAFile: config.CAFile, Insecure: config.Insecure,
-		},
-		Timeout: config.Timeout, Logger: config.Logger,
-	})
+	result, err := netrun.Run(ctx, node)
 	if err != nil {
 		return Result{}, err
 	}
 	return Result{Leader: result.Leader, Absent: result.Absent, Messages: Messages(result.Messages)}, nil
+}
+
+// Keep takes part in one election after another, until ctx ends, and then returns
+// nil. It calls changed, which should not block, each time this node takes another
+// to be the leader, with [election.None] while it has none.
+//
+// The algorithm must be for [election.BoundedDelay] on an [election.Complete]
+// network, and its process an [election.Noticer]. Nodes may stop and start at any
+// time. Nothing is stored, even by an [election.Durable] process.
+func Keep(ctx context.Context, config Config, changed func(leader election.ID)) error {
+	if config.Listener != nil {
+		defer config.Listener.Close()
+	}
+	node, err := config.node()
+	if err != nil {
+		return err
+	}
+	return netrun.Keep(ctx, node, changed)
+}
+
+func (c Config) node() (netrun.Config, error) {
+	s, err := instance.New(instance.Config{
+		Algorithm: c.Algorithm, Graph: c.Graph, IDs: c.IDs, Initiators: c.Initiators, Diameter: c.Diameter,
+	})
+	if err != nil {
+		return netrun.Config{}, fmt.Errorf("%w: %w", ErrConfig, err)
+	}
+	return netrun.Config{
+		Setup: s, ID: c.ID, Peers: c.Peers, Listen: c.Listen, Listener: c.Listener,
+		Security: transport.Security{Secret: c.Secret, CertFile: c.CertFile, KeyFile: c.KeyFile, CAFile: c.CAFile, Insecure: c.Insecure},
+		Timeout:  c.Timeout, MaxDelay: c.MaxDelay, Logger: c.Logger,
+	}, nil
 }

@@ -33,6 +33,8 @@ type Model struct {
 	Revises      bool // a process may change its decision; judged when all is quiet
 	OnePerTick   bool // in lock step, a link carries at most one message a tick
 	SpanningTree bool // it ends with a minimum spanning tree in [View.Tree]
+	Anonymous    bool // processes have no ids: see [Self]
+	Draws        bool // it calls [Draw], and need end only with probability 1
 }
 
 // Network is a family of graphs.

@@ -7,6 +7,9 @@
 // always give the same run. Its state is plain data (no functions or channels),
 // which the checker clones and compares.
 //
+// A process may also replace a dead leader ([Noticer]), keep something through a
+// crash ([Durable]), count terms ([Termed]) and draw random numbers ([Draw]).
+//
 // An [Algorithm] tells a host how to build the processes, what they may assume
 // and what they promise.
 package election
@@ -16,6 +19,12 @@ type ID int64
 
 // None is the id of no process.
 const None ID = 0
+
+// A process of an [Model.Anonymous] algorithm knows no id, and decides on one of these.
+const (
+	Another ID = -1 // some other process leads
+	Self    ID = -2 // this process leads; it is also every process's [Info.ID]
+)
 
 // Port numbers a process's links from 0. On an undirected network a port both
 // sends and receives. On a directed one, the ports that send and the ports that

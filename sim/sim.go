@@ -27,7 +27,7 @@ type Config struct {
 	Diameter   int           // the bound given to processes that need one; 0 for the true diameter
 
 	Schedule Schedule // by default LockStep, or Random with Reorder
-	Seed     uint64   // picks the delays and the losses
+	Seed     uint64   // picks the delays, the losses and the draws
 	Faults   []Fault
 	Loss     float64 // the chance that a message is lost
 	Reorder  bool    // whether a message may overtake another on its link
@@ -60,6 +60,11 @@ func Crash(id election.ID, at election.Time) Fault { return Fault{simulator.Cras
 // Recover starts a crashed process afresh, as an initiator.
 func Recover(id election.ID, at election.Time) Fault { return Fault{simulator.Recover(id, at)} }
 
+// Notice makes a process suspect its leader, rightly or not. It must be an
+// [election.Noticer]. In a run with no Notice, every follower notices a crashed
+// leader after a timeout.
+func Notice(id election.ID, at election.Time) Fault { return Fault{simulator.Notice(id, at)} }
+
 // Cut severs the link between two processes both ways, losing what is on it.
 func Cut(a, b election.ID, at election.Time) Fault { return Fault{simulator.Cut(a, b, at)} }
 
@@ -77,8 +82,11 @@ type Result struct {
 	Messages   Messages
 	Time       float64 // of the last decision, with the longest delay as the unit
 
-	// The algorithm's bounds for this election, or -1 where it claims none.
+	// The algorithm's bounds for this election, or -1 where it claims none. If the
+	// run held several elections they are -1, and each was judged by its own.
 	MessageBound, TimeBound int64
+	// Note says in a sentence why the algorithm may not cope with the faults, if it may not.
+	Note string
 
 	// Under [election.Model.SpanningTree]: the tree's edges, each as the smaller
 	// id and the larger, and the sum of their costs.
@@ -144,7 +152,7 @@ func Run(ctx context.Context, config Config) (Result, error) {
 func newResult(report instance.Report) Result {
 	result := Result{
 		Leader: valueOr(report.Leader, election.None), Leaders: report.Leaders,
-		Messages: Messages(report.Messages), Time: report.Time,
+		Messages: Messages(report.Messages), Time: report.Time, Note: report.Note,
 		MessageBound: valueOr(report.Bound, -1), TimeBound: valueOr(report.TimeBound, -1),
 		Tree: report.Tree, TreeWeight: valueOr(report.TreeWeight, 0),
 	}

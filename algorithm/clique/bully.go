@@ -14,8 +14,8 @@ import (
 // it, and leads at once: hence the name.
 //
 // It takes at most m(m−1) messages, where m counts the ids from the lowest
-// initiator upwards. That needs a process to start only on its first Election:
-// starting on each would cost 2^N−2.
+// initiator upwards. That needs a process to start only on its first Election
+// of a round: starting on each would cost 2^N−2.
 //
 // Garcia-Molina (1982).
 func Bully() election.Algorithm {
@@ -39,6 +39,7 @@ func Bully() election.Algorithm {
 type bully struct {
 	contender
 	answered bool // while asking: a higher id is alive
+	retried  bool // it has started again since it last heard a Victory
 }
 
 func (p *bully) Start(env election.Env) {
@@ -47,6 +48,8 @@ func (p *bully) Start(env election.Env) {
 	}
 }
 
+func (p *bully) Notice(env election.Env) { p.notice(env, p.challenge) }
+
 func (p *bully) challenge(env election.Env) {
 	if p.id == slices.Max(p.members) {
 		p.lead(env)
@@ -54,7 +57,7 @@ func (p *bully) challenge(env election.Env) {
 	}
 	for port := range p.ports() {
 		if p.peer(port) > p.id {
-			env.Send(port, Election{})
+			env.Send(port, Election{p.round})
 		}
 	}
 	p.stage, p.answered = asking, false
@@ -64,18 +67,20 @@ func (p *bully) challenge(env election.Env) {
 func (p *bully) Receive(env election.Env, from election.Port, message election.Message) {
 	switch m := message.(type) {
 	case Election:
-		p.answer(env, from)
-		if p.stage == idle {
+		current := p.join(env, m.Round, p.challenge)
+		if p.answer(env, from); current && p.stage == idle {
 			p.challenge(env)
 		}
 	case OK:
-		if m.Leading && p.running() {
-			p.follow(env, from)
+		if p.join(env, m.Round, p.challenge) && p.peer(from) > p.id {
+			if m.Leading {
+				p.follow(env, from)
+			}
+			p.answered = p.stage == asking
 		}
-		p.answered = p.stage == asking
 	case Victory:
-		p.follow(env, from)
-		p.answered = false
+		p.hearVictory(env, from, m, p.challenge)
+		p.answered, p.retried = p.answered && p.stage == asking, false
 	}
 }
 
@@ -87,6 +92,10 @@ func (p *bully) Timeout(env election.Env, _ election.Timer) {
 		p.stage, p.answered = expecting, false
 		p.await(env)
 	case p.stage == expecting:
+		// Those that answered may take this round to be over, and follow a dead leader.
+		if !p.retried {
+			p.round, p.retried = p.round+1, true
+		}
 		p.challenge(env)
 	}
 }

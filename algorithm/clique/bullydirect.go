@@ -32,13 +32,15 @@ func BullyDirect() election.Algorithm {
 }
 
 // Grant tells a process to lead.
-type Grant struct{}
+type Grant struct {
+	Round Round `json:",omitempty"`
+}
 
 // bullyDirect polls the members whose ids are at least floor or, if it has a list
 // of candidates, those.
 type bullyDirect struct {
 	contender
-	floor      election.ID
+	floor      election.ID   // None for the middle id, until that is needed
 	candidates []election.ID // in ascending order
 	best       election.ID   // while asking: the highest eligible id known to be alive
 }
@@ -61,15 +63,20 @@ func (p *bullyDirect) Start(env election.Env) {
 	}
 }
 
+func (p *bullyDirect) Notice(env election.Env) { p.notice(env, p.poll) }
+
 func (p *bullyDirect) poll(env election.Env) {
-	p.stage = asking
+	if p.floor == election.None {
+		p.floor = upperHalf(p.members)[0]
+	}
+	p.stage, p.best = asking, election.None
 	if p.eligible(p.id) {
 		p.best = p.id
 	}
 	asked := false
 	for port := range p.ports() {
 		if p.eligible(p.peer(port)) {
-			env.Send(port, Election{})
+			env.Send(port, Election{p.round})
 			asked = true
 		}
 	}
@@ -87,7 +94,7 @@ func (p *bullyDirect) choose(env election.Env) {
 	case p.id:
 		p.lead(env)
 	default:
-		env.Send(p.portTo(p.best), Grant{})
+		env.Send(p.portTo(p.best), Grant{p.round})
 		p.stage = expecting
 		p.await(env)
 	}
@@ -95,18 +102,29 @@ func (p *bullyDirect) choose(env election.Env) {
 }
 
 func (p *bullyDirect) Receive(env election.Env, from election.Port, message election.Message) {
+	p.handle(env, from, message, p.poll)
+}
+
+func (p *bullyDirect) handle(env election.Env, from election.Port, message election.Message, start campaign) {
 	switch m := message.(type) {
 	case Election:
+		p.join(env, m.Round, start)
 		p.answer(env, from)
 	case OK:
-		if m.Leading && p.running() && p.peer(from) > p.best {
+		if p.join(env, m.Round, start) && p.eligible(p.peer(from)) {
+			p.best = max(p.best, p.peer(from))
+		}
+		if m.Leading && m.Round == p.round {
 			p.follow(env, from)
 		}
-		p.best = max(p.best, p.peer(from))
 	case Grant:
-		p.lead(env)
+		if p.join(env, m.Round, start) {
+			p.lead(env)
+		} else {
+			p.answer(env, from)
+		}
 	case Victory:
-		p.follow(env, from)
+		p.hearVictory(env, from, m, start)
 	}
 	if p.stage != asking {
 		p.best = election.None

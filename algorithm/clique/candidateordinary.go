@@ -18,6 +18,8 @@ import (
 // Murshed and Allen (2012).
 func CandidateOrdinary(candidates ...election.ID) election.Algorithm {
 	candidates = slices.Sorted(slices.Values(candidates))
+	favoured := slices.Clone(candidates)
+	slices.Reverse(favoured)
 	among := func(ids []election.ID) []election.ID {
 		if len(candidates) == 0 {
 			return upperHalf(ids)
@@ -29,11 +31,11 @@ func CandidateOrdinary(candidates ...election.ID) election.Algorithm {
 		Idea:   "Only a fixed set of candidates may lead. An initiator asks which of them are alive, and tells the highest to lead.",
 		Origin: "Murshed and Allen 2012",
 		New: func(info election.Info) election.Process {
-			p := &bullyDirect{contender: newContender(info), candidates: candidates}
-			if info.Initiator && len(candidates) == 0 {
-				p.floor = upperHalf(info.Members)[0]
+			p := newBullyDirect(info)
+			if p.candidates, p.favoured = candidates, favoured; len(candidates) == 0 {
+				p.floor = election.None
 			}
-			return p
+			return &p
 		},
 		Messages: []election.Message{Election{}, OK{}, Grant{}, Victory{}},
 		Model:    model(),

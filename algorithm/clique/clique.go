@@ -3,10 +3,11 @@
 // Δ ticks, so a process that has not answered within T = 2Δ+1 is taken for dead.
 // If that is ever wrong, several may lead.
 //
-// A process takes part in one election; a later one needs fresh processes. The
-// winners and the costs assume that any crashes came before it began, and count
-// messages to the dead. Whatever arrives, late, twice or naming a stranger, no
-// process panics or decides on an id that is not a member's.
+// Each process is an [election.Noticer]: when it notices that its leader is silent,
+// it opens the next [Round]. Once the faults stop, all the living follow the winner
+// among them. The costs are those of one election with no fault in its course, and
+// count messages to the dead. Whatever arrives, late, twice or naming a stranger,
+// no process panics or decides on an id that is not a member's.
 //
 // In the costs, N is the number of processes and k the number of initiators. They
 // leave out acknowledgements, and the messages that announce the winner.
@@ -18,6 +19,10 @@ import (
 	"github.com/hustings/hustings/algorithm/internal/formula"
 	"github.com/hustings/hustings/election"
 )
+
+// Round numbers the elections from 0, so that a message of an earlier one cannot
+// end a later one. A process that recovers is in round 0 until it hears of another.
+type Round int
 
 // silence is the only timer: it runs for T while an answer is awaited. As T is
 // at most 3Δ, it counts as 3 in the bounds on time.

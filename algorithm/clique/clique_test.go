@@ -23,7 +23,7 @@ func (e strictEnv) Send(port election.Port, m election.Message) {
 }
 
 func (e strictEnv) Decide(leader election.ID) {
-	if !slices.Contains(e.info.Members, leader) {
+	if leader != election.None && !slices.Contains(e.info.Members, leader) {
 		e.t.Fatalf("seed %d: decided on %d, who is not among %v", e.seed, leader, e.info.Members)
 	}
 }

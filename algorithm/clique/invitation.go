@@ -15,7 +15,7 @@ import (
 //
 // Decisions are revised as groups merge, so the result holds only once all is
 // quiet. In return, a timeout that is too short costs nothing but messages.
-// It takes at most 5N(N−1)/2.
+// It takes at most 5N(N−1)/2. A new round dissolves every group.
 //
 // Garcia-Molina (1982), where either leader may win a merger.
 func Invitation() election.Algorithm {
@@ -45,13 +45,24 @@ func Invitation() election.Algorithm {
 
 type (
 	// Invite asks a process to join the sender's group.
-	Invite struct{}
+	Invite struct {
+		Round Round `json:",omitempty"`
+	}
 	// Refer declines, and names the sender's leader.
-	Refer struct{ Leader election.ID }
+	Refer struct {
+		Leader election.ID
+		Round  Round `json:",omitempty"`
+	}
 	// Join brings a whole group to a higher leader.
-	Join struct{ Members []election.ID }
+	Join struct {
+		Members []election.ID
+		Round   Round `json:",omitempty"`
+	}
 	// Ready tells a newcomer that the sender now leads it.
-	Ready struct{ election.Announcement }
+	Ready struct {
+		election.Announcement
+		Round Round `json:",omitempty"`
+	}
 )
 
 // standing is what another process is to a leader.
@@ -68,7 +79,8 @@ func (s standing) String() string { return [...]string{"uninvited", "invited", "
 type invitation struct {
 	roster
 	initiator bool
-	leader    election.ID   // never falls
+	round     Round
+	leader    election.ID   // never falls within a round
 	others    []standing    // by port; empty unless it leads and has begun inviting
 	awaited   election.Port // whose answer to an Invite
 }
@@ -76,9 +88,33 @@ type invitation struct {
 func (p *invitation) Start(env election.Env) {
 	env.Decide(p.id)
 	if p.initiator {
-		p.others = make([]standing, p.ports())
-		p.invite(env, election.NoPort)
+		p.begin(env)
 	}
+}
+
+func (p *invitation) Notice(env election.Env) {
+	p.secede(env, p.round+1)
+	p.begin(env)
+}
+
+// secede enters a round as the leader of a group of one.
+func (p *invitation) secede(env election.Env, round Round) {
+	p.round, p.leader, p.others, p.awaited = round, p.id, nil, election.NoPort
+	env.StopTimer(silence)
+	env.Decide(p.id)
+}
+
+func (p *invitation) begin(env election.Env) {
+	p.others = make([]standing, p.ports())
+	p.invite(env, election.NoPort)
+}
+
+// join reports whether a message's round is the current one, after moving up to it if need be.
+func (p *invitation) join(env election.Env, round Round) bool {
+	if round > p.round {
+		p.secede(env, round)
+	}
+	return round == p.round
 }
 
 // invite sends the next invitation: to the preferred port, if that is uninvited.
@@ -92,37 +128,45 @@ func (p *invitation) invite(env election.Env, preferred election.Port) {
 		return
 	}
 	p.others[p.awaited] = invited
-	env.Send(p.awaited, Invite{})
+	env.Send(p.awaited, Invite{p.round})
 	p.await(env)
 }
 
 func (p *invitation) Timeout(env election.Env, _ election.Timer) { p.invite(env, election.NoPort) }
 
+func (p *invitation) leads() bool { return p.leader == p.id }
+
 func (p *invitation) Receive(env election.Env, from election.Port, message election.Message) {
-	leads := p.leader == p.id
 	switch m := message.(type) {
 	case Invite:
-		if leads && p.peer(from) > p.id {
+		if p.join(env, m.Round) && p.leads() && p.peer(from) > p.id {
 			p.follow(env, from)
 		} else {
-			env.Send(from, Refer{p.leader})
+			env.Send(from, Refer{p.leader, p.round})
 		}
 	case Refer:
-		if port := p.portTo(m.Leader); leads && m.Leader > p.id && port != election.NoPort {
+		if !p.join(env, m.Round) {
+			break
+		}
+		if port := p.portTo(m.Leader); p.leads() && m.Leader > p.id && port != election.NoPort {
 			p.follow(env, port)
 		} else if from == p.awaited {
 			p.invite(env, port)
 		}
 	case Join:
-		if leads {
+		if current := p.join(env, m.Round); current && p.leads() {
 			p.admit(env, from, m.Members)
-		} else {
+		} else if current {
 			env.Send(p.portTo(p.leader), message)
 		}
 	case Ready:
-		if p.peer(from) > p.leader {
+		if p.join(env, m.Round) && p.peer(from) > p.leader {
 			p.adopt(env, from)
 		}
+	}
+	// In a later round every leader invites, as whoever opened it may not live to.
+	if p.round > 0 && p.leads() && len(p.others) == 0 {
+		p.begin(env)
 	}
 }
 
@@ -135,7 +179,7 @@ func (p *invitation) follow(env election.Env, leader election.Port) {
 		}
 	}
 	p.adopt(env, leader)
-	env.Send(leader, Join{group})
+	env.Send(leader, Join{group, p.round})
 }
 
 func (p *invitation) adopt(env election.Env, leader election.Port) {
@@ -152,7 +196,7 @@ func (p *invitation) admit(env election.Env, from election.Port, group []electio
 	for _, id := range group {
 		if port := p.portTo(id); port != election.NoPort && p.others[port] != joined {
 			p.others[port] = joined
-			env.Send(port, Ready{})
+			env.Send(port, Ready{Round: p.round})
 		}
 	}
 	if first || from == p.awaited {

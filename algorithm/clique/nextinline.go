@@ -32,11 +32,13 @@ func NextInLine(succession ...election.ID) election.Algorithm {
 		return election.None, int64(len(line))
 	}
 	return election.Algorithm{
-		Name:   election.NextInLine,
+		Name:   "next-in-line",
 		Idea:   "Everyone shares a list of successors. An initiator probes them in turn, and the first that is alive leads.",
 		Origin: "Gholipour and others 2009",
 		New: func(info election.Info) election.Process {
-			return &nextInLine{bullyDirect: newBullyDirect(info), byID: len(succession) == 0, line: succession}
+			p := &nextInLine{bullyDirect: newBullyDirect(info)}
+			p.favoured = succession
+			return p
 		},
 		Messages: []election.Message{Probe{}, Election{}, OK{}, Grant{}, Victory{}},
 		Model:    model(),
@@ -62,19 +64,27 @@ func NextInLine(succession ...election.ID) election.Algorithm {
 }
 
 // Probe tells a process that everyone ahead of it in the list is dead.
-type Probe struct{}
+type Probe struct {
+	Round Round `json:",omitempty"`
+}
 
 type nextInLine struct {
 	bullyDirect
 	line   []election.ID // the entries still to be probed
-	byID   bool          // there is no list: the line is every id, highest first
-	probed election.ID   // if so, the last one probed
+	probed election.ID   // the last one probed, if there is no list
 }
 
 func (p *nextInLine) Start(env election.Env) {
 	if p.initiator {
-		p.probe(env)
+		p.begin(env)
 	}
+}
+
+func (p *nextInLine) Notice(env election.Env) { p.notice(env, p.begin) }
+
+func (p *nextInLine) begin(env election.Env) {
+	p.line, p.probed = p.favoured, election.None
+	p.probe(env)
 }
 
 func (p *nextInLine) probe(env election.Env) {
@@ -84,7 +94,7 @@ func (p *nextInLine) probe(env election.Env) {
 	case p.id:
 		p.lead(env)
 	default:
-		env.Send(p.portTo(entry), Probe{})
+		env.Send(p.portTo(entry), Probe{p.round})
 		p.stage = probing
 		p.await(env)
 	}
@@ -92,7 +102,7 @@ func (p *nextInLine) probe(env election.Env) {
 
 // nextEntry takes the next member from the line, or None if it has run out.
 func (p *nextInLine) nextEntry() election.ID {
-	if p.byID {
+	if len(p.favoured) == 0 {
 		next := p.id
 		for _, id := range p.members {
 			if id > next && (id < p.probed || p.probed == election.None) {
@@ -112,11 +122,13 @@ func (p *nextInLine) nextEntry() election.ID {
 }
 
 func (p *nextInLine) Receive(env election.Env, from election.Port, message election.Message) {
-	if _, probed := message.(Probe); probed {
-		p.answer(env, from)
-		p.lead(env)
+	if m, probed := message.(Probe); probed {
+		current := p.join(env, m.Round, p.begin)
+		if p.answer(env, from); current {
+			p.lead(env)
+		}
 	} else {
-		p.bullyDirect.Receive(env, from, message)
+		p.handle(env, from, message, p.begin)
 	}
 }
 

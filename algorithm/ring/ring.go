@@ -1,5 +1,5 @@
-// Package ring holds the election algorithms for rings. All but [HS] run on a
-// one-way ring, where a process can send only to its successor.
+// Package ring holds the election algorithms for rings. All but [HS] and [Franklin]
+// run on a one-way ring, where a process can send only to its successor.
 //
 // In the costs, N is the number of processes, k the number of initiators, and
 // log is to base 2. They leave out the N messages that announce the winner.
@@ -13,7 +13,7 @@ import (
 // successor is the only port of a process on a one-way ring.
 const successor election.Port = 0
 
-// Token carries a candidate's id round a one-way ring.
+// Token carries a candidate's id round a ring.
 type Token struct{ ID election.ID }
 
 // twoLaps is the time of one lap to win and another to announce it.

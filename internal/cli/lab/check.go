@@ -41,7 +41,8 @@ or unknown (3) if a limit cut the search off. Bad input is 2.`,
 		Example: `  hustings check hs --all-ids
   hustings check chang-roberts --topology ring:100
   hustings check lelann --topology ring:2 --reorder --trace run.jsonl
-  hustings check bully --crashes 1 --all-initiators
+  hustings check bully --crashes 1 --recoveries 1 --all-initiators
+  hustings check raft --late-timeouts
   hustings check bully --late-timeouts --html two-leaders.html
   hustings check lease`,
 		Args: cobra.MaximumNArgs(1),
@@ -55,6 +56,8 @@ or unknown (3) if a limit cut the search off. Bad input is 2.`,
 	flags.BoolVar(&o.Reorder, "reorder", false, "let messages overtake each other")
 	flags.BoolVar(&o.Loss, "loss", false, "let any message be lost")
 	flags.IntVar(&o.Crashes, "crashes", 0, "let up to `N` processes crash, at any moment")
+	flags.IntVar(&o.Recoveries, "recoveries", 0, "let up to `N` crashed processes start afresh, at any moment (--crashes is then N by default)")
+	flags.IntVar(&o.Terms, "terms", 0, fmt.Sprintf("follow raft up to term `N` (default %d)", checker.DefaultTerms))
 	flags.BoolVar(&o.LateTimeouts, "late-timeouts", false, "let messages take any time, so that a timer may fire at any moment")
 	flags.BoolVar(&o.SafetyOnly, "safety-only", false, "accept a run that elects nobody, or never ends")
 	flags.BoolVar(&o.NoReduction, "no-reduction", false, "visit every state, even those that cannot change the verdict")
@@ -73,6 +76,9 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	s, err := c.setup.resolve(cmd, args[0])
 	if err != nil {
 		return err
+	}
+	if !cmd.Flags().Changed("crashes") {
+		c.options.Crashes = c.options.Recoveries
 	}
 	var report checker.Report
 	err = c.search(cmd, func(ctx context.Context, limits explore.Limits) (err error) {
@@ -129,5 +135,8 @@ func (c *checkCommand) describe(w io.Writer, r checker.Report) {
 	describeSummary(w, r.Summary)
 	if r.Counterexample != nil {
 		printRow(w, "", "%v", r.Violation)
+	}
+	if r.Note != "" {
+		printRow(w, "note", "%s", r.Note)
 	}
 }

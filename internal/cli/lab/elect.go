@@ -33,6 +33,9 @@ type electCommand struct {
 	timeout time.Duration
 	asJSON  bool
 
+	keepRunning bool
+	maxDelay    time.Duration
+
 	local, narrate, child bool
 	trace                 string
 	html                  htmlFlag
@@ -57,9 +60,13 @@ neighbours alone. The algorithm is the same code that "hustings sim" runs.
 algorithm and setup; they may start in any order. Without --topology, the network
 has one node for each of the peers.
 
+With --keep-running the nodes stay, and replace each leader that is killed, until
+they are interrupted. That takes an algorithm for complete graphs with crashes.
+
 The exit code is 0 if all agree on a leader, 1 if not, and 2 for bad input.`,
 		Example: `  hustings elect hs --local
   hustings elect ghs --topology grid:4x4 --local --trace run.jsonl
+  hustings elect bully --local --keep-running
   hustings elect lcr --id 1 --peers 1=127.0.0.1:7401,2=127.0.0.1:7402,3=127.0.0.1:7403`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: c.run,
@@ -80,6 +87,8 @@ The exit code is 0 if all agree on a leader, 1 if not, and 2 for bad input.`,
 	flags.StringVar(&c.security.CAFile, "tls-ca", "", "the `FILE` with the authority that signs the nodes' certificates")
 	flags.BoolVar(&c.security.Insecure, "insecure", false, "go beyond loopback with no secret and no certificate")
 	flags.DurationVar(&c.timeout, "timeout", netrun.DefaultTimeout, "how long to wait for a neighbour")
+	flags.BoolVar(&c.keepRunning, "keep-running", false, "stay after the election, and hold another whenever the leader falls silent")
+	flags.DurationVar(&c.maxDelay, "max-delay", netrun.DefaultMaxDelay, "with --keep-running: the longest that a message takes")
 	flags.BoolVar(&c.asJSON, "json", false, "print the result as JSON")
 	flags.BoolVar(&c.child, "child", false, "be one of the processes of --local")
 	flags.Lookup("child").Hidden = true
@@ -96,6 +105,12 @@ func (c *electCommand) run(cmd *cobra.Command, args []string) error {
 		return errors.New(`name an algorithm, as in "hustings elect hs --local"; "hustings list" shows them all`)
 	case c.timeout <= 0:
 		return errors.New("--timeout must be positive")
+	case c.maxDelay <= 0:
+		return errors.New("--max-delay must be positive")
+	case cmd.Flags().Changed("max-delay") && !c.keepRunning:
+		return errors.New("--max-delay is for --keep-running: a single election assumes nothing of delays")
+	case c.keepRunning && slices.ContainsFunc([]string{"trace", "narrate", "html"}, cmd.Flags().Changed):
+		return refuseFlags(cmd, "--keep-running", "trace", "narrate", "html")
 	case c.local:
 		if err := refuseFlags(cmd, "--local", "id", "peers", "listen", "secret-file", "tls-cert", "tls-key", "tls-ca", "insecure"); err != nil {
 			return err
@@ -130,6 +145,10 @@ func (c *electCommand) runLocal(ctx context.Context, cmd *cobra.Command, name st
 	if err != nil {
 		return exit.With(exit.Failed, err)
 	}
+	local := spawn.Config{Spec: c.setup.spec, Setup: s, Command: []string{self, cmd.Name(), "--child"}, Timeout: c.timeout, MaxDelay: c.maxDelay}
+	if c.keepRunning {
+		return c.keepLocal(ctx, cmd, local)
+	}
 	var sinks trace.Sinks
 	if c.narrate && c.asJSON {
 		sinks = append(sinks, trace.NewNarrator(cmd.ErrOrStderr()))
@@ -147,7 +166,6 @@ func (c *electCommand) runLocal(ctx context.Context, cmd *cobra.Command, name st
 	if c.html.wanted() {
 		sinks = append(sinks, &c.html.scene)
 	}
-	local := spawn.Config{Spec: c.setup.spec, Setup: s, Command: []string{self, cmd.Name(), "--child"}, Timeout: c.timeout}
 	if len(sinks) > 0 {
 		local.Trace = sinks
 	}
@@ -174,6 +192,9 @@ func (c *electCommand) runNode(ctx context.Context, cmd *cobra.Command, name str
 	node, err := c.nodeConfig(cmd, name)
 	if err != nil {
 		return err
+	}
+	if node.MaxDelay = c.maxDelay; c.keepRunning {
+		return c.keepNode(ctx, cmd, node)
 	}
 	result, err := netrun.Run(ctx, node)
 	if errors.Is(err, netrun.ErrConfig) {

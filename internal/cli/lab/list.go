@@ -124,8 +124,12 @@ func (l *listing) print(out io.Writer, inFull bool) error {
 		if i > 0 {
 			fmt.Fprintln(table)
 		}
-		fmt.Fprintf(table, "%s (%s)\n%s\n  network\t%s\n  needs\t%s\n  winner\t%s\n  messages\tat most %s\n  time\tat most %s\n",
-			a.Name, a.Origin, a.Idea, a.Network, needs, a.Winner, a.Messages, a.Time)
+		atMost := "at most "
+		if a.Draws {
+			atMost = ""
+		}
+		fmt.Fprintf(table, "%s (%s)\n%s\n  network\t%s\n  needs\t%s\n  winner\t%s\n  messages\t%s%s\n  time\t%[7]s%[9]s\n",
+			a.Name, a.Origin, a.Idea, a.Network, needs, a.Winner, atMost, a.Messages, a.Time)
 	}
 	if len(l.suited) > 0 {
 		fmt.Fprintf(table, "\n%s\n", resolve.Legend)

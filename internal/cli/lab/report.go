@@ -9,6 +9,7 @@ import (
 
 	"github.com/hustings/hustings/internal/cli/exit"
 	"github.com/hustings/hustings/internal/lab/instance"
+	"github.com/hustings/hustings/internal/lab/trace"
 )
 
 // printReport writes a judged election, and returns the error that gives its exit code.
@@ -52,6 +53,9 @@ func describeReport(r instance.Report) string {
 	if r.Simulation != nil {
 		row("time", "%s%s", strconv.FormatFloat(r.Time, 'f', -1, 64), againstBound(r.TimeBound))
 	}
+	if r.Simulation != nil {
+		describeElections(&text, r.Elections)
+	}
 	if r.TreeWeight != nil {
 		row("tree", "%s, weight %.10g", countOf(len(r.Tree), "edge"), *r.TreeWeight)
 	}
@@ -73,7 +77,23 @@ func describeReport(r instance.Report) string {
 	for _, violation := range r.Violations {
 		row("", "%v", violation)
 	}
+	if r.Note != "" {
+		row("note", "%s", trace.Printable(r.Note))
+	}
 	return text.String()
+}
+
+func describeElections(w io.Writer, elections []instance.Election) {
+	name := "elections"
+	for _, e := range elections {
+		outcome := "no single leader"
+		if e.Leader != nil {
+			outcome = fmt.Sprint(*e.Leader, " leads")
+		}
+		printRow(w, name, "from tick %d: %s, after %s%s and time %s%s", e.Tick, outcome,
+			countOf(int(e.Messages), "message"), againstBound(e.Bound), strconv.FormatFloat(e.Time, 'f', -1, 64), againstBound(e.TimeBound))
+		name = ""
+	}
 }
 
 func againstBound(bound *int64) string {

@@ -39,6 +39,7 @@ run was stopped at its budget.`,
 		Example: `  hustings sim hs
   hustings sim chang-roberts --ids 3,1,2 --narrate
   hustings sim ghs --topology grid:4x4 --schedule random --seed 7 --html run.html
+  hustings sim bully --topology complete:5 --crash 5@20 --narrate
   hustings sim bully --topology complete:5 --initiators 1 --crash 5@0 --recover 5@20
   hustings sim floodmax --topology line:6 --diameter 2 --trace run.jsonl
   hustings sim --replay run.jsonl --narrate`,
@@ -51,6 +52,7 @@ run was stopped at its budget.`,
 	flags.StringVar(&spec.Schedule, "schedule", "", "the `SCHEDULE`: lockstep (the default), or random for delays of 1 to 10 ticks")
 	flags.StringSliceVar(&spec.Crash, "crash", nil, "stop a process, as `ID@TICK` (repeatable)")
 	flags.StringSliceVar(&spec.Recover, "recover", nil, "start a crashed process afresh, as `ID@TICK` (repeatable)")
+	flags.StringSliceVar(&spec.Notice, "notice", nil, "make a process suspect its leader, as `ID@TICK` (repeatable; default: every follower notices a crashed one)")
 	flags.StringSliceVar(&spec.Cut, "cut", nil, "sever a link both ways, as `ID-ID@TICK` (repeatable)")
 	flags.StringSliceVar(&spec.Heal, "heal", nil, "restore every cut link at a `TICK` (repeatable)")
 	flags.Float64Var(&spec.Loss, "loss", 0, "lose each message with probability `P`")

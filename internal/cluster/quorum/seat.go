@@ -57,6 +57,8 @@ func (n *Node) Check(settings driver.Settings, rank driver.Rank) error {
 		return errors.New("a nominator needs a Name, New and Messages")
 	case nominator.Model.Network != election.Complete || nominator.Model.Timing != election.BoundedDelay:
 		return fmt.Errorf("%s cannot nominate: that takes an algorithm for complete graphs that uses timeouts to survive crashes", nominator.Name)
+	case nominator.Model.Draws:
+		return fmt.Errorf("%s cannot nominate: it chooses at random, and a nominator must choose the best member that is eligible", nominator.Name)
 	}
 	return nil
 }

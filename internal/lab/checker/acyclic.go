@@ -34,14 +34,16 @@ func (m *model) mustEnd() bool {
 		left++
 	}
 	for key, s := range m.steps.All() {
-		var needs, makes []resource
-		if key.input() == inputLetter {
-			needs = append(needs, resource{true, key.argument()})
+		for ; s != nil; s = s.other {
+			var needs, makes []resource
+			if key.input() == inputLetter {
+				needs = append(needs, resource{true, key.argument()})
+			}
+			for _, sent := range s.sends {
+				makes = append(makes, resource{true, sent.letter})
+			}
+			add(key.local(), s.next, needs, makes)
 		}
-		for _, sent := range s.sends {
-			makes = append(makes, resource{true, sent.letter})
-		}
-		add(key.local(), s.next, needs, makes)
 	}
 	for key, next := range m.advances.All() {
 		if next != key.local() {

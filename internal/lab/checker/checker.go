@@ -3,6 +3,7 @@
 package checker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,8 @@ type Options struct {
 	Reorder       bool `json:"reorder,omitempty"`
 	Loss          bool `json:"loss,omitempty"`
 	Crashes       int  `json:"crashes,omitempty"`
+	Recoveries    int  `json:"recoveries,omitempty"`
+	Terms         int  `json:"terms,omitempty"` // 0 for DefaultTerms
 	LateTimeouts  bool `json:"late_timeouts,omitempty"`
 	AllIDs        bool `json:"all_ids,omitempty"`
 	AllInitiators bool `json:"all_initiators,omitempty"`
@@ -33,10 +36,17 @@ type Report struct {
 	explore.Summary
 	Algorithm string `json:"algorithm"`
 	Topology  string `json:"topology"`
-	Model     string `json:"model"`     // the schedules covered, in words
-	Instances int    `json:"instances"` // arrangements of ids and initiators searched
+	Model     string `json:"model"`          // the schedules covered, in words
+	Instances int    `json:"instances"`      // arrangements of ids and initiators searched
+	Note      string `json:"note,omitempty"` // why the algorithm may not cope with crashes
 	*Counterexample
 }
+
+// DefaultTerms is the last term that an [election.Termed] process may enter, by default.
+const DefaultTerms = 2
+
+// maxTerms keeps the terms in which a process has led within one word.
+const maxTerms = 63
 
 // maxWidth bounds the nodes and one-way links of a network, which are the words of a state.
 const maxWidth = 4096
@@ -47,16 +57,19 @@ func Run(ctx context.Context, s *instance.Setup, options Options) (Report, error
 	if width := s.Graph.Nodes() + s.Graph.Links(); width > maxWidth {
 		return Report{}, fmt.Errorf("%s is too large to check: it has %d nodes and one-way links together, and the limit is %d", s.Graph.Name(), width, maxWidth)
 	}
-	if options.Crashes < 0 || options.Crashes > len(s.IDs) {
-		return Report{}, fmt.Errorf("the number of crashes is %d: it must be from 0 to %d", options.Crashes, len(s.IDs))
+	if err := options.check(s); err != nil {
+		return Report{}, err
 	}
-	r := options.rules(s.Algorithm.Model)
+	r := options.rules(s)
 	c := checker{Options: options, Report: Report{Algorithm: s.Algorithm.Name, Topology: s.Graph.Name(), Model: r.String()}}
 	// A crash excuses a change of mind, so the runs without one are judged on their own.
 	passes := []rules{r}
 	if r.crashes > 0 {
-		options.Crashes = 0
-		passes = []rules{options.rules(s.Algorithm.Model), r}
+		if !r.notices {
+			c.Note = s.CrashNote(true)
+		}
+		options.Crashes, options.Recoveries = 0, 0
+		passes = []rules{options.rules(s), r}
 	}
 	for config := range instances(s, options) {
 		instance, err := instance.New(config)
@@ -73,8 +86,32 @@ func Run(ctx context.Context, s *instance.Setup, options Options) (Report, error
 	return c.Report, nil
 }
 
-func (o Options) rules(model election.Model) rules {
-	r := rules{timing: model.Timing, reorder: o.Reorder, loss: o.Loss, crashes: o.Crashes, safetyOnly: o.SafetyOnly}
+func (o Options) check(s *instance.Setup) error {
+	switch {
+	case o.Recoveries < 0 || o.Recoveries > maxWidth:
+		return fmt.Errorf("the number of recoveries is %d: it must be from 0 to %d", o.Recoveries, maxWidth)
+	case o.Crashes < 0 || o.Crashes > len(s.IDs)+o.Recoveries:
+		return fmt.Errorf("the number of crashes is %d: it must be from 0 to %d", o.Crashes, len(s.IDs)+o.Recoveries)
+	case o.Recoveries > o.Crashes:
+		return fmt.Errorf("only a crashed process can recover: allow at least as many crashes as recoveries, not %d and %d", o.Crashes, o.Recoveries)
+	case o.Terms < 0 || o.Terms > maxTerms:
+		return fmt.Errorf("the number of terms is %d: it must be from 1 to %d", o.Terms, maxTerms)
+	case o.Terms > 0 && !termed(s):
+		return fmt.Errorf("%s has no terms to bound", s.Algorithm.Name)
+	}
+	return nil
+}
+
+func termed(s *instance.Setup) bool {
+	_, termed := s.Algorithm.New(s.Info(0, 1)).(election.Termed)
+	return termed
+}
+
+func (o Options) rules(s *instance.Setup) rules {
+	r := rules{
+		timing: s.Algorithm.Model.Timing, reorder: o.Reorder, loss: o.Loss, safetyOnly: o.SafetyOnly,
+		crashes: o.Crashes, recoveries: o.Recoveries, notices: o.Crashes > 0 && s.Notices(),
+	}
 	if o.LateTimeouts {
 		r.timing = election.Asynchronous
 	}
@@ -82,9 +119,16 @@ func (o Options) rules(model election.Model) rules {
 		r.maxDelay = 1
 	}
 	r.persistent = !o.NoReduction && r.crashes == 0
-	r.dropIgnored = !o.NoReduction && !r.timed()
+	r.dropIgnored = !o.NoReduction && !r.timed() && r.recoveries == 0
+	if termed(s) {
+		r.terms = cmp.Or(o.Terms, DefaultTerms)
+		r.branch()
+	}
 	return r
 }
+
+// branch gives up the reductions, whose arguments take each step to have one outcome.
+func (r *rules) branch() { r.branches, r.persistent, r.dropIgnored = true, false, false }
 
 func (r *rules) String() string {
 	words := []string{[...]string{election.Asynchronous: "asynchronous", election.BoundedDelay: "bounded delay", election.LockStep: "lock step"}[r.timing], "FIFO links"}
@@ -96,6 +140,12 @@ func (r *rules) String() string {
 	}
 	if r.crashes > 0 {
 		words = append(words, fmt.Sprintf("up to %d crashed", r.crashes))
+	}
+	if r.recoveries > 0 {
+		words = append(words, fmt.Sprintf("up to %d recovered", r.recoveries))
+	}
+	if r.terms > 0 {
+		words = append(words, fmt.Sprintf("terms up to %d", r.terms))
 	}
 	if r.safetyOnly {
 		words = append(words, "safety only")
@@ -163,6 +213,8 @@ func search(ctx context.Context, s *instance.Setup, r rules, limits explore.Limi
 		switch {
 		case errors.Is(err, errNeedsClock):
 			r.clock = true
+		case errors.Is(err, errNeedsDraws):
+			r.branch()
 		case err != nil || result.Found || result.CutOff != nil:
 			return m, result, err
 		case r.dropIgnored && !m.ignoredForGood():
@@ -174,6 +226,9 @@ func search(ctx context.Context, s *instance.Setup, r rules, limits explore.Limi
 			r.persistent = false
 		default:
 			cycle, err := explore.FindCycle(ctx, m.system(), limits)
+			if cycle.Found && r.branches {
+				cycle = m.findTrap(ctx, limits)
+			}
 			cycle.Stats = result.Stats
 			return m, cycle, err
 		}

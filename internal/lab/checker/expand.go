@@ -11,10 +11,11 @@ import (
 
 // event is one thing that can happen next.
 type event struct {
-	kind  eventKind
-	node  int
-	queue int // for a message: its queue's index in the state
-	index int // of a message in its queue, or of a timer in its local
+	kind    eventKind
+	outcome int32 // of its step's draws
+	node    int
+	queue   int // for a message: its queue's index in the state
+	index   int // of a message in its queue, of a timer in its local, or the argument of a notice
 }
 
 type eventKind uint8
@@ -25,6 +26,8 @@ const (
 	eventLose
 	eventTimeout
 	eventCrash
+	eventRecover
+	eventNotice
 	eventTick
 )
 
@@ -38,15 +41,16 @@ type expander struct {
 	observe func(event, explore.State)
 
 	// What survey found in the latest state:
-	here    []*local // by node
-	events  []event  // grouped by node; crashes and the tick come last
-	firsts  []int    // by node, and one more: where its events begin
-	urgent  []bool   // by node: time cannot pass until it has acted
-	quiet   bool     // nothing is left to happen, unless a node crashes
-	crashed int
+	here      []*local // by node
+	events    []event  // grouped by node; notices, the tick and faults come last
+	firsts    []int    // by node, and one more: where its events begin
+	urgent    []bool   // by node: time cannot pass until it has acted
+	quiet     bool     // nothing is left to happen, unless a node crashes or recovers
+	recovered bool     // some node has
 
-	closure closure
-	_       [128]byte // as for [explore.Scratch]
+	branched []event
+	closure  closure
+	_        [128]byte // as for [explore.Scratch]
 }
 
 func (m *model) newExpander() *expander {
@@ -73,11 +77,14 @@ func (x *expander) choices(state explore.State) []event {
 	if x.persistent {
 		return x.persistentSet(state)
 	}
+	if x.branches {
+		return x.branch(state, x.events)
+	}
 	return x.events
 }
 
 func (x *expander) survey(state explore.State) {
-	x.events, x.crashed = x.events[:0], 0
+	x.events = x.events[:0]
 	for node := range x.here {
 		x.here[node] = x.locals.Get(state[node])
 	}
@@ -87,19 +94,16 @@ func (x *expander) survey(state explore.State) {
 		x.firsts[node] = len(x.events)
 		x.urgent[node] = x.surveyNode(state, l, timersMayFire)
 		timeMayPass = timeMayPass && !x.urgent[node]
-		if l.crashed {
-			x.crashed++
-		}
 	}
 	x.firsts[x.nodes] = len(x.events)
+	if x.notices && x.surveyOrphans(state) {
+		timeMayPass = false
+	}
 	if timeMayPass && x.ticksToWait(state) > 0 {
 		x.events = append(x.events, event{kind: eventTick})
 	}
-	x.quiet = len(x.events) == 0
-	for node, l := range x.here {
-		if x.crashed < x.crashes && !l.crashed {
-			x.events = append(x.events, event{kind: eventCrash, node: node})
-		}
+	if x.quiet = len(x.events) == 0; x.crashes > 0 {
+		x.surveyFaults()
 	}
 }
 
@@ -108,7 +112,7 @@ func (x *expander) surveyNode(state explore.State, l *local, timersMayFire bool)
 	switch {
 	case l.stopped:
 		return false
-	case !l.started:
+	case !l.started && !l.crashed:
 		x.events = append(x.events, event{kind: eventStart, node: l.node})
 		return true
 	}
@@ -120,9 +124,11 @@ func (x *expander) surveyNode(state explore.State, l *local, timersMayFire bool)
 		q := x.queues.Get(state[at])
 		urgent = urgent || q.due
 		for _, index := range q.ready {
-			events = append(events, event{eventDeliver, l.node, at, index})
-			if x.loss {
-				events = append(events, event{eventLose, l.node, at, index})
+			if !l.crashed {
+				events = append(events, event{eventDeliver, 0, l.node, at, index})
+			}
+			if x.loss || l.crashed {
+				events = append(events, event{eventLose, 0, l.node, at, index})
 			}
 		}
 	}
@@ -139,7 +145,7 @@ func (x *expander) surveyNode(state explore.State, l *local, timersMayFire bool)
 // arrivalsPending reports whether this tick still has a start or a delivery to come.
 func (x *expander) arrivalsPending(state explore.State) bool {
 	for _, l := range x.here {
-		if !l.started && !l.stopped {
+		if !l.started && !l.stopped && !l.crashed {
 			return true
 		}
 	}
@@ -161,7 +167,11 @@ func (x *expander) ticksToWait(state explore.State) election.Duration {
 	}
 	soonest, pending := election.Duration(math.MaxInt64), false
 	for _, number := range state[:x.nodes] {
-		for _, t := range x.locals.Get(number).timers {
+		l := x.locals.Get(number)
+		if x.notices && x.orphaned(state, l) {
+			return 1
+		}
+		for _, t := range l.timers {
 			soonest, pending = min(soonest, t.left), true
 		}
 	}
@@ -221,9 +231,17 @@ func (x *expander) stepFor(state explore.State, e event) *step {
 	case eventTimeout:
 		kind, argument = inputTimeout, uint32(e.index)
 	case eventCrash:
-		kind = inputCrash
+		kind, argument = inputHost, hostCrash
+	case eventRecover:
+		kind, argument = inputHost, hostRecover
+	case eventNotice:
+		kind, argument = inputHost, uint32(e.index)
 	}
-	return x.steps.Get(stepOf(state[e.node], kind, argument))
+	s := x.steps.Get(stepOf(state[e.node], kind, argument))
+	for range e.outcome {
+		s = s.other
+	}
+	return s
 }
 
 func (x *expander) remove(state explore.State, e event) {
@@ -239,6 +257,9 @@ func (x *expander) tick(state explore.State) {
 		for node, number := range state[:x.nodes] {
 			state[node] = x.advances.Get(advanceOf(number, bits.TrailingZeros64(ticks)))
 		}
+	}
+	if x.notices {
+		x.tickOrphans(state)
 	}
 	for at := x.nodes; at < len(state); at++ {
 		if state[at] != emptyQueue {

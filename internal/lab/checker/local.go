@@ -17,12 +17,18 @@ type local struct {
 	node     int
 	id       election.ID
 	started  bool
-	stopped  bool // it has halted, crashed or broken a rule, and handles nothing more
+	stopped  bool // it has halted, broken a rule or crashed for good, and handles nothing more
 	crashed  bool
 	decision election.ID
 	timers   []timer // by name
 	now      election.Time
 	fault    *instance.Violation // what it did wrong
+
+	leaderAt int               // the node of its decision, if it could notice that crash; else -1
+	waited   election.Duration // for how long that has been down
+	roused   int               // the faults so far, when it was last found adrift
+	lives    int               // how often it has recovered
+	led      uint64            // a bit for each term in which it has led
 
 	process    election.Process
 	processKey string
@@ -35,7 +41,7 @@ type timer struct {
 
 func (m *model) addLocal(l local) uint32 {
 	if l.stopped {
-		l.process, l.processKey, l.timers, l.now = nil, "", nil, 0
+		l.process, l.processKey, l.timers, l.now, l.waited, l.roused = nil, "", nil, 0, 0, 0
 	}
 	var key []byte
 	for _, flag := range []bool{l.started, l.stopped, l.crashed} {
@@ -43,6 +49,11 @@ func (m *model) addLocal(l local) uint32 {
 	}
 	for _, n := range []int64{int64(l.node), int64(l.decision), int64(l.now), int64(len(l.timers))} {
 		key = binary.AppendVarint(key, n)
+	}
+	if m.crashes > 0 || m.terms > 0 {
+		for _, n := range []int64{int64(l.waited), int64(l.roused), int64(l.lives), int64(l.led)} {
+			key = binary.AppendVarint(key, n)
+		}
 	}
 	for _, t := range l.timers {
 		key = binary.AppendVarint(binary.AppendVarint(key, int64(t.name)), int64(t.left))
@@ -62,7 +73,7 @@ const (
 	inputStart   input = iota
 	inputLetter        // a letter's number
 	inputTimeout       // an index in the local's timers
-	inputCrash
+	inputHost          // one of hostCrash and its kin
 )
 
 func stepOf(local uint32, kind input, argument uint32) stepKey {
@@ -80,6 +91,10 @@ type step struct {
 	ignored bool // nothing changed and nothing was sent
 	stops   bool
 	err     error // the algorithm cannot be checked
+
+	draws  []draw
+	other  *step // the next outcome of the draws, if there is one
+	beyond bool  // it takes the process past the last term
 }
 
 type send struct {
@@ -95,26 +110,37 @@ var (
 )
 
 func (m *model) computeStep(key stepKey) *step {
-	// Twice, since a result that is remembered had better be the only one.
-	first, second := m.handle(key), m.handle(key)
+	first := m.handleTwice(key, nil)
+	for last, outcomes := first, 1; first.err == nil; last, outcomes = last.other, outcomes+1 {
+		draws := nextDraws(last.draws)
+		if draws == nil {
+			return first
+		}
+		last.other = m.handleTwice(key, draws)
+		if first.err = last.other.err; outcomes == maxOutcomes {
+			first.err = errManyDraws
+		}
+	}
+	first.err, first.beyond = fmt.Errorf("process %d: %w", m.locals.Get(key.local()).id, first.err), false
+	return first
+}
+
+// handleTwice is handle, for a result that will be remembered and so had better be the only one.
+func (m *model) handleTwice(key stepKey, draws []draw) *step {
+	first, second := m.handle(key, draws), m.handle(key, draws)
 	byQueue := func(sends []send) []send {
 		return slices.SortedStableFunc(slices.Values(sends), func(a, b send) int { return cmp.Compare(a.queue, b.queue) })
 	}
 	if first.err == nil && (first.next != second.next || !slices.Equal(byQueue(first.sends), byQueue(second.sends))) {
 		first.err = errUnsteady
 	}
-	if first.err != nil {
-		first.err = fmt.Errorf("process %d: %w", m.locals.Get(key.local()).id, first.err)
-	}
 	return first
 }
 
-// handle runs the real handler on a copy of the process.
-func (m *model) handle(key stepKey) *step {
-	e := env{model: m, local: *m.locals.Get(key.local())}
-	if key.input() == inputCrash {
-		e.stopped, e.crashed, e.decision = true, true, election.None
-	} else {
+// handle runs the real handler on a copy of the process, beginning with the given draws.
+func (m *model) handle(key stepKey, draws []draw) *step {
+	e := env{model: m, local: *m.locals.Get(key.local()), draws: slices.Clone(draws)}
+	if key.input() != inputHost || !e.host(key.argument()) {
 		e.timers = slices.Clone(e.timers)
 		e.process, _ = e.snapshot(e.process)
 		e.call(key)
@@ -122,7 +148,7 @@ func (m *model) handle(key stepKey) *step {
 	}
 	next := m.addLocal(e.local)
 	ignored := next == key.local() && len(e.sends) == 0 && e.err == nil
-	return &step{next: next, sends: e.sends, ignored: ignored, stops: e.stopped, err: e.err}
+	return &step{next: next, sends: e.sends, ignored: ignored, stops: e.stopped, err: e.err, draws: e.draws, beyond: e.beyond}
 }
 
 // advanceKey is a local's number and a power of two: the ticks that pass.
@@ -147,9 +173,12 @@ func (m *model) computeAdvance(key advanceKey) uint32 {
 // env is the [election.Env] of one step.
 type env struct {
 	local
-	model *model
-	sends []send
-	err   error
+	model  *model
+	sends  []send
+	err    error
+	draws  []draw
+	drawn  int // how many of them
+	beyond bool
 }
 
 func (e *env) snapshot(process election.Process) (election.Process, string) {
@@ -176,6 +205,14 @@ func (e *env) call(key stepKey) {
 		name := e.timers[key.argument()].name
 		e.StopTimer(name)
 		e.process.Timeout(e, name)
+	case inputHost:
+		e.notice(key.argument())
+	}
+	if termed, ok := e.process.(election.Termed); ok && e.model.terms > 0 {
+		term := termed.ElectionTerm()
+		if e.beyond = term > e.model.terms; !e.beyond && e.decision == e.id {
+			e.led |= 1 << term
+		}
 	}
 }
 
@@ -222,6 +259,13 @@ func (e *env) Now() election.Time {
 }
 
 func (e *env) Decide(leader election.ID) {
+	leader = e.model.setup.Meaning(e.node, leader)
+	if e.model.notices && leader != e.decision {
+		e.leaderAt, e.waited = -1, 0
+		if node, known := e.model.setup.Position(leader); known && node != e.node {
+			e.leaderAt = node
+		}
+	}
 	final := !e.model.setup.Algorithm.Model.Revises && e.model.crashes == 0
 	if final && e.decision != election.None && leader != e.decision {
 		e.fail(instance.FinalDecision, fmt.Sprintf("%d decided on %d, and then on %d", e.id, e.decision, leader))

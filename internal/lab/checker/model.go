@@ -16,9 +16,13 @@ type rules struct {
 	reorder    bool
 	loss       bool
 	crashes    int
+	recoveries int
+	terms      int  // the last that a process may enter; 0 unless they are [election.Termed]
+	notices    bool // the processes are Noticers, and may crash
 	safetyOnly bool
 
 	clock       bool // states include the time, because some process reads it
+	branches    bool // a step may have several outcomes, or none within the terms
 	persistent  bool // explore only a persistent set of each state's events
 	dropIgnored bool // deliver at once a message that changes nothing
 }
@@ -80,7 +84,7 @@ func newModel(s *instance.Setup, r rules) (*model, error) {
 			m.inbound[to] = append(m.inbound[to], n+len(m.links))
 			m.links = append(m.links, link{from: from, to: to, port: toPort})
 		}
-		first := local{node: from, id: s.IDs[from]}
+		first := local{node: from, id: s.IDs[from], leaderAt: -1}
 		var err error
 		// With late timeouts a process is still promised a bound on delay, which is then broken.
 		if first.process, first.processKey, err = intern.Snapshot(&m.copier, s.Algorithm.New(s.Info(from, max(1, r.maxDelay)))); err != nil {

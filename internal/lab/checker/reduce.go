@@ -99,7 +99,7 @@ func (x *expander) drain(state explore.State, node, at int) {
 		if first < 0 {
 			return
 		}
-		x.apply(state, event{eventDeliver, node, at, q.ready[first]})
+		x.apply(state, event{eventDeliver, 0, node, at, q.ready[first]})
 	}
 }
 
@@ -123,7 +123,7 @@ func (m *model) ignoredForGood() bool {
 			if seen[key] {
 				continue
 			}
-			if !m.handle(key).ignored {
+			if !m.handle(key, nil).ignored {
 				return false
 			}
 			pending, seen[key] = append(pending, key), true

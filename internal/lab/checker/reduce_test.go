@@ -33,7 +33,8 @@ func randomElection(t *testing.T, seed uint64) (*instance.Setup, Options) {
 		graphs := []string{"line:2", "line:3", "ring:3", "ring:4", "complete:3", "star:4"}
 		return on(t, newErratic(random), graphs[random.IntN(len(graphs))]), options
 	}
-	a := algorithm.All()[random.IntN(len(algorithm.All()))]
+	reducible := slices.DeleteFunc(algorithm.All(), func(a election.Algorithm) bool { return a.Model.Draws })
+	a := reducible[random.IntN(len(reducible))]
 	graph := fmt.Sprint(resolve.Family(a.Model.Network), ":", 3)
 	s, err := resolve.Resolve(instance.Spec{Algorithm: a.Name, Topology: graph, IDs: "random", Seed: seed})
 	if err != nil {
@@ -112,7 +113,7 @@ func TestReductionKeepsEveryFinalStateAndSomeCycle(t *testing.T) {
 	for seed := range *seeds {
 		s, options := randomElection(t, seed)
 		// One model serves both searches, so that they number states alike.
-		m, err := newModel(s, options.rules(s.Algorithm.Model))
+		m, err := newModel(s, options.rules(s))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -158,7 +159,7 @@ func TestEverySimulatedEndIsAmongTheFinalStates(t *testing.T) {
 		}
 		// The checker stops a process that changes its mind, and the simulator lets it go on.
 		s.Algorithm.Model.Revises, config.Algorithm.Model.Revises = true, true
-		m, err := newModel(s, Options{Reorder: config.Reorder}.rules(s.Algorithm.Model))
+		m, err := newModel(s, Options{Reorder: config.Reorder}.rules(s))
 		if err != nil {
 			t.Fatal(err)
 		}

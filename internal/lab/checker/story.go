@@ -78,7 +78,11 @@ func (t *teller) record(e event, before explore.State) {
 	was := t.locals.Get(before[e.node])
 	switch e.kind {
 	case eventLose:
-		t.recorder.Drop(t.tick, t.land(e, before), "lost")
+		cause := "lost"
+		if was.crashed {
+			cause = "crashed"
+		}
+		t.recorder.Drop(t.tick, t.land(e, before), cause)
 		return
 	case eventDeliver:
 		t.recorder.Deliver(t.tick, t.land(e, before))
@@ -88,6 +92,12 @@ func (t *teller) record(e event, before explore.State) {
 		t.note(trace.Event{Kind: trace.Timeout, Node: e.node, Timer: &was.timers[e.index].name})
 	case eventCrash:
 		t.note(trace.Event{Kind: trace.Crash, Node: e.node})
+	case eventRecover:
+		_, kept := was.process.(election.Durable)
+		t.note(trace.Event{Kind: trace.Recover, Node: e.node, Kept: kept})
+		return
+	case eventNotice:
+		t.note(trace.Event{Kind: trace.Notice, Node: e.node})
 	}
 	t.recordStep(was, t.stepFor(before, e), before)
 }
@@ -103,7 +113,7 @@ func (t *teller) recordStep(was *local, s *step, before explore.State) {
 		t.inFlight[sent.queue] = append(t.inFlight[sent.queue], flight{sent.letter, t.recorder.Send(t.tick, is.node, to, message)})
 		t.discardIfStopped(sent.queue, t.locals.Get(before[to]))
 	}
-	if !is.stopped {
+	if !is.stopped && !is.crashed {
 		t.recorder.State(t.tick, is.node, is.process)
 	} else if !is.crashed && is.fault == nil {
 		t.note(trace.Event{Kind: trace.Halt, Node: is.node})

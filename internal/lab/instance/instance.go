@@ -74,6 +74,8 @@ func (s *Setup) checkGraph() error {
 		return &UnsuitableError{Algorithm: name, Reason: err}
 	case s.Graph.Links() > maxLinks && (model.Network != election.Complete || s.knows(election.KnowsWeights)):
 		return fmt.Errorf("%s uses every link, and %s has %d: the limit is %d", name, s.Graph.Name(), s.Graph.Links(), maxLinks)
+	case model.Anonymous && s.knows(election.KnowsMembers|election.KnowsWeights):
+		return fmt.Errorf("%s is anonymous, so it cannot know the members or the weights, which hold ids", name)
 	case s.Diameter < 0 || s.Diameter > topology.MaxNodes:
 		return fmt.Errorf("the diameter is %d: it must be from 1 to %d", s.Diameter, topology.MaxNodes)
 	case s.Diameter > 0 && !s.knows(election.KnowsDiameter):
@@ -193,7 +195,18 @@ func (s *Setup) Info(node int, maxDelay election.Duration) election.Info {
 	if s.Algorithm.Model.Timing == election.BoundedDelay {
 		info.MaxDelay = maxDelay
 	}
+	if s.Algorithm.Model.Anonymous {
+		info.ID = election.Self
+	}
 	return info
+}
+
+// Meaning returns the id on which a node has decided, given what it passed to Decide.
+func (s *Setup) Meaning(node int, leader election.ID) election.ID {
+	if leader == election.Self {
+		return s.IDs[node]
+	}
+	return leader
 }
 
 // Instance returns the election as seen from outside, given the ids that

@@ -42,8 +42,8 @@ func (v Violation) String() string { return string(v.Property) + ": " + v.Detail
 type Outcome struct {
 	Decisions []election.ID // by position; election.None if undecided
 	Crashed   []bool        // by position; nil if none is
-	// Disturbed says that a process crashed or recovered during the election.
-	// No algorithm promises a particular winner then.
+	// Disturbed says that a process crashed or recovered during the election, and
+	// that the algorithm holds no later one. It promises no particular winner then.
 	Disturbed bool
 }
 
@@ -110,6 +110,7 @@ func (s *Setup) disagreements(o Outcome, leader election.ID) (violations []Viola
 	for node, choice := range o.Decisions {
 		switch {
 		case !o.live(node) || choice == leader:
+		case choice == election.Another && s.Algorithm.Model.Anonymous:
 		case choice == election.None:
 			undecided = append(undecided, s.IDs[node])
 		default:

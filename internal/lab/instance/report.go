@@ -21,6 +21,8 @@ type Report struct {
 	LeaderLabel string `json:"leader_label,omitempty"`
 	// Unjudged names the properties that a fault put outside the algorithm's promise.
 	Unjudged []Property `json:"unjudged,omitempty"`
+	// Note says in a sentence why the algorithm could not cope with a fault.
+	Note string `json:"note,omitempty"`
 
 	*Simulation                  // nil unless the simulator ran it
 	TreeWeight  *float64         `json:"tree_weight,omitempty"`
@@ -35,6 +37,19 @@ type Simulation struct {
 	TimeBound *int64        `json:"time_bound"`
 	Ticks     election.Time `json:"ticks"` // when the run ended
 	Steps     int64         `json:"steps"`
+	// Elections divides a run that held several. Each has its own bounds.
+	Elections []Election `json:"elections,omitempty"`
+}
+
+// Election is a stretch of a run that begins and ends with all quiet.
+type Election struct {
+	Tick     election.Time `json:"tick"`     // at which it began
+	Leader   *election.ID  `json:"leader"`   // at its end; nil unless exactly one claims to lead
+	Messages int64         `json:"messages"` // of [election.ClassElection]
+	Time     float64       `json:"time"`     // from Tick to its last decision
+	// The bounds are nil if none is claimed, or if a fault in its course excused them.
+	Bound     *int64 `json:"bound"`
+	TimeBound *int64 `json:"time_bound"`
 }
 
 // Messages counts what was sent, whether or not it arrived.
@@ -87,11 +102,12 @@ func (r *Report) Fail(violations ...Violation) {
 	r.OK = len(r.Violations) == 0
 }
 
-// JudgeMessages fails the report if its messages exceed its bound.
-func (r *Report) JudgeMessages() {
-	if r.Bound != nil && r.Messages.Election > *r.Bound {
-		r.Fail(Violated(MessageBound, "%d election messages exceed the bound of %d", r.Messages.Election, *r.Bound))
+// JudgeMessages returns a violation if so many election messages exceed a bound, which may be nil.
+func JudgeMessages(messages int64, bound *int64) []Violation {
+	if bound == nil || messages <= *bound {
+		return nil
 	}
+	return []Violation{Violated(MessageBound, "%d election messages exceed the bound of %d", messages, *bound)}
 }
 
 // Undecided reports whether the run met a limit before anything else went wrong.

@@ -17,12 +17,13 @@ type Spec struct {
 	Succession       string `json:"succession,omitempty"`
 	Candidates       string `json:"candidates,omitempty"`
 	Diameter         int    `json:"diameter,omitempty"`
-	Seed             uint64 `json:"seed"` // of random ids, delays and losses
+	Seed             uint64 `json:"seed"` // of random ids, delays, losses and draws
 
 	// The rest is for the simulator alone.
 	Schedule string   `json:"schedule,omitempty"`
 	Crash    []string `json:"crash,omitempty"`   // ID@TICK
 	Recover  []string `json:"recover,omitempty"` // ID@TICK
+	Notice   []string `json:"notice,omitempty"`  // ID@TICK
 	Cut      []string `json:"cut,omitempty"`     // ID-ID@TICK
 	Heal     []string `json:"heal,omitempty"`    // TICK
 	Loss     float64  `json:"loss,omitempty"`

@@ -2,6 +2,7 @@ package netrun
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 
@@ -17,11 +18,8 @@ import (
 type environment struct{ *node }
 
 func (e environment) Send(port election.Port, message election.Message) {
-	if port < 0 || int(port) >= len(e.out) {
-		panic(fmt.Sprintf("it sent %T on port %d, and it has %d ports", message, port, len(e.out)))
-	}
-	it := e.encode(message)
-	switch to := e.out[port]; {
+	to, it := e.address(port, message), encode(e.setup, message)
+	switch {
 	case to == e.id:
 		e.loopback = append(e.loopback, message)
 	case e.takesPart(to):
@@ -30,7 +28,15 @@ func (e environment) Send(port election.Port, message election.Message) {
 	}
 }
 
-func (e environment) encode(message election.Message) item {
+// address returns the neighbour behind a port.
+func (p *place) address(port election.Port, message election.Message) election.ID {
+	if port < 0 || int(port) >= len(p.out) {
+		panic(fmt.Sprintf("it sent %T on port %d, and it has %d ports", message, port, len(p.out)))
+	}
+	return p.out[port]
+}
+
+func encode(s *instance.Setup, message election.Message) item {
 	name, body, err := wire.EncodeMessage(message)
 	_, isPulse := message.(synchroniser.Pulse)
 	alike := func(listed election.Message) bool { return reflect.TypeOf(listed) == reflect.TypeOf(message) }
@@ -39,7 +45,7 @@ func (e environment) encode(message election.Message) item {
 		panic(err)
 	case isPulse:
 		name = "" // the algorithm may have a Pulse of its own
-	case !slices.ContainsFunc(e.setup.Algorithm.Messages, alike):
+	case !slices.ContainsFunc(s.Algorithm.Messages, alike):
 		panic(fmt.Sprintf("it sent %T, which is not among its Messages", message))
 	case len(body) > maxMessage:
 		panic(fmt.Sprintf("it sent %T of %d bytes, and the limit is %d", message, len(body), maxMessage))
@@ -63,18 +69,20 @@ func (environment) Decide(election.ID) {}
 func (e environment) Halt() { e.halted, e.timers = true, nil }
 
 // A Step is an event that a process handled. As processes are deterministic,
-// their steps are a full record of a run.
+// their steps, with what they drew, are a full record of a run.
 type Step struct {
 	Kind  trace.Kind // Start, Deliver or Timeout
 	Now   election.Time
 	Port  election.Port
 	Timer election.Timer
+	Draws []int
 }
 
 // An observer wraps the algorithm's process, inside any synchroniser, so that it
 // sees just what the algorithm does.
 type observer struct {
 	process         election.Process
+	id              election.ID
 	revises, record bool
 
 	decision election.ID
@@ -109,8 +117,20 @@ func (e observed) Send(port election.Port, message election.Message) {
 	e.Env.Send(port, message)
 }
 
+func (e observed) Draw(n int) int {
+	drawn := rand.IntN(n)
+	if o := e.observer; o.record {
+		step := &o.steps[len(o.steps)-1]
+		step.Draws = append(step.Draws, drawn)
+	}
+	return drawn
+}
+
 func (e observed) Decide(leader election.ID) {
 	o := e.observer
+	if leader == election.Self {
+		leader = o.id
+	}
 	if !o.revises && o.decision != election.None && o.decision != leader {
 		panic(fmt.Sprintf("it changed its decision from %d to %d", o.decision, leader))
 	}

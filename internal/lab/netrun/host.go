@@ -48,6 +48,7 @@ type Config struct {
 	Listener net.Listener // Run closes it
 	Security transport.Security
 	Timeout  time.Duration
+	MaxDelay time.Duration // for [Keep] alone; the same at all nodes
 	Logger   *slog.Logger
 	Record   bool // whether to keep Result.Steps
 	// Crowded says that all nodes share this machine, so that a silent neighbour is

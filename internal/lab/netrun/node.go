@@ -54,7 +54,7 @@ type node struct {
 func newNode(s *instance.Setup, p place, record bool) *node {
 	n := &node{
 		place: p, setup: s, channels: map[election.ID]*channel{},
-		observer: &observer{revises: s.Algorithm.Model.Revises, record: record},
+		observer: &observer{id: p.id, revises: s.Algorithm.Model.Revises, record: record},
 		owed:     map[election.ID]int{}, knowing: map[election.ID]bool{},
 	}
 	for _, id := range p.neighbours {
@@ -116,6 +116,9 @@ func (n *node) begin(living []election.ID) {
 		info := n.setup.Info(n.position, 1)
 		n.observer.process = n.setup.Algorithm.New(info)
 		n.process = n.observer
+		if _, votes := n.observer.process.(election.Termed); votes && 2*len(living) <= len(n.setup.IDs) {
+			panic(fmt.Sprintf("it needs a majority of the %d nodes, and only %s came", len(n.setup.IDs), instance.List(living)))
+		}
 		if synchronised(n.setup) {
 			config := synchroniser.Config{Ports: info.Ports, InPorts: info.InPorts, Diameter: n.setup.Graph.Diameter(), MaxTicks: 2 * maxPulses}
 			for port, id := range n.out {
@@ -208,7 +211,7 @@ func (n *node) handle(from election.ID, it item) error {
 		n.poll()
 	case it.Kind == kindVote && slices.Contains(n.awaited, from):
 		n.count(from, it)
-	case it.Kind == kindEnd && n.polled && len(n.awaited) == 0 && n.vote.Problem == "" && it.Leader == n.vote.Leader:
+	case it.Kind == kindEnd && n.polled && len(n.awaited) == 0 && n.vote.Problem == "" && n.agrees(it.Leader):
 		n.end(it)
 	default:
 		return errOutOfTurn
@@ -277,13 +280,21 @@ func (n *node) poll() {
 	n.count(n.id, n.vote)
 }
 
+// agrees reports whether a leader is the one that this node's subtree decided on.
+// Anonymous followers know only that another leads.
+func (n *node) agrees(leader election.ID) bool {
+	return leader == n.vote.Leader || n.vote.Leader == election.Another && n.setup.Algorithm.Model.Anonymous
+}
+
 func (n *node) count(from election.ID, vote item) {
 	n.awaited = slices.DeleteFunc(n.awaited, func(id election.ID) bool { return id == from })
 	switch {
 	case n.vote.Problem != "":
 	case vote.Problem != "":
 		n.vote.Problem = legible(vote.Problem)
-	case vote.Leader != n.vote.Leader:
+	case n.agrees(vote.Leader):
+		n.vote.Leader = vote.Leader
+	case vote.Leader != election.Another || !n.setup.Algorithm.Model.Anonymous:
 		n.vote.Problem = fmt.Sprintf("%d takes %d as its leader, but %d takes %d", n.id, n.vote.Leader, from, vote.Leader)
 	}
 	switch {
@@ -292,6 +303,8 @@ func (n *node) count(from election.ID, vote item) {
 		n.channels[n.parent].push(n.vote)
 	case n.vote.Problem != "":
 		n.end(item{Kind: kindEnd, Problem: n.vote.Problem})
+	case n.vote.Leader == election.Another:
+		n.end(item{Kind: kindEnd, Problem: "all is quiet, and nobody claims to lead"})
 	case !n.takesPart(n.vote.Leader):
 		n.end(item{Kind: kindEnd, Problem: fmt.Sprintf("all take %d as their leader, but it took no part", n.vote.Leader)})
 	default:

@@ -91,7 +91,8 @@ func TestEveryAlgorithmElectsOverHostileLinks(t *testing.T) {
 			var inFlight int64
 			for _, n := range nodes {
 				outcome.Decisions = append(outcome.Decisions, n.observer.decision)
-				if n.outcome.Problem != "" || n.outcome.Leader != n.observer.decision {
+				told := n.observer.decision == election.Another && n.outcome.Leader != n.id
+				if n.outcome.Problem != "" || n.outcome.Leader != n.observer.decision && !told {
 					t.Fatalf("%s, seed %d: %d ends with %+v", name, seed, n.id, n.outcome)
 				}
 				inFlight += n.observer.messages.Total
@@ -129,7 +130,13 @@ func TestAlgorithmsWithTimeoutsElectAmongTheLiving(t *testing.T) {
 				n.muster(others, n.id == slices.Max(living)) // one node's patience is enough
 			})
 			for _, n := range nodes {
-				if want := a.Winner.Of(s.Instance(dead)); n.outcome.Leader != want || (n.outcome.Problem == "") != (want != election.None) {
+				var want election.ID
+				if a.Winner.Of != nil {
+					want = a.Winner.Of(s.Instance(dead))
+				} else if len(living) > len(dead) { // any of a majority
+					want = living[max(0, slices.Index(living, nodes[0].outcome.Leader))]
+				}
+				if n.outcome.Leader != want || (n.outcome.Problem == "") != (want != election.None) {
 					t.Errorf("%s without %v: %d ends with %+v, want %d", a.Name, dead, n.id, n.outcome, want)
 				}
 			}

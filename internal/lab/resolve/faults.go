@@ -26,6 +26,7 @@ func SimOptions(spec instance.Spec) (simulator.Options, error) {
 	}{
 		{"crash", "ID@TICK, such as 5@0", spec.Crash, processFault(simulator.Crash)},
 		{"recover", "ID@TICK, such as 5@20", spec.Recover, processFault(simulator.Recover)},
+		{"notice", "ID@TICK, such as 3@25", spec.Notice, processFault(simulator.Notice)},
 		{"cut", "ID-ID@TICK, such as 1-2@0", spec.Cut, parseCut},
 		{"heal", "TICK, such as 20", spec.Heal, parseHeal},
 	} {

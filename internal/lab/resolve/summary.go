@@ -20,6 +20,8 @@ type Algorithm struct {
 	AllInitiate bool     `json:"all_initiate"`
 	FIFO        bool     `json:"fifo"`
 	Revises     bool     `json:"revises"`
+	Anonymous   bool     `json:"anonymous"`
+	Draws       bool     `json:"draws"`
 	Winner      string   `json:"winner"`
 	Messages    string   `json:"message_bound"`
 	Time        string   `json:"time_bound"`
@@ -45,6 +47,7 @@ func Of(a election.Algorithm) Algorithm {
 		Name: a.Name, Idea: a.Idea, Origin: a.Origin,
 		Network: a.Model.Network.String(), Timing: a.Model.Timing.String(), Knows: knows,
 		AllInitiate: a.Model.AllInitiate, FIFO: !a.Model.AnyOrder, Revises: a.Model.Revises,
+		Anonymous: a.Model.Anonymous, Draws: a.Model.Draws,
 		Winner: a.Winner.Rule, Messages: a.MessageBound.Formula, Time: a.TimeBound.Formula,
 	}
 }
@@ -59,6 +62,9 @@ func (a Algorithm) Needs() []string {
 		needs = append(needs, "all start")
 	}
 	needs = append(needs, a.Knows...)
+	if a.Draws {
+		needs = append(needs, "chance")
+	}
 	if a.FIFO && a.Timing != election.LockStep.String() { // where nothing can overtake
 		needs = append(needs, "FIFO")
 	}

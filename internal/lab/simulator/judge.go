@@ -33,12 +33,31 @@ func (r *run) judge(finished bool) instance.Report {
 		r.JudgeTree(&report, r.treePorts(outcome))
 	}
 	r.judgeCosts(&report, outcome)
+	report.Note = r.note(&report)
 	return report
+}
+
+// note says what a user may not have expected of the faults.
+func (r *run) note(report *instance.Report) string {
+	switch {
+	case len(r.crashed) == len(r.IDs) && len(r.Dead(r.outcome())) == len(r.IDs):
+		return "Every process has crashed."
+	case r.terms.endless:
+		return r.Algorithm.Name + " keeps calling elections while any process cannot reach a majority."
+	case len(r.crashed) == 0:
+		return ""
+	case !r.later.notices:
+		return r.CrashNote(r.disturbed)
+	case r.later.scripted && !report.OK:
+		return "Once a notice is given, no other process notices a crashed leader by itself."
+	}
+	return ""
 }
 
 func (r *run) outcome() instance.Outcome {
 	o := instance.Outcome{
-		Decisions: make([]election.ID, len(r.IDs)), Crashed: make([]bool, len(r.IDs)), Disturbed: r.disturbed,
+		Decisions: make([]election.ID, len(r.IDs)), Crashed: make([]bool, len(r.IDs)),
+		Disturbed: r.disturbed && !r.later.notices,
 	}
 	for node := range r.IDs {
 		o.Decisions[node], o.Crashed[node] = r.engine.Decision(node), r.engine.Crashed(node)
@@ -55,26 +74,57 @@ func (r *run) treePorts(o instance.Outcome) func(int) []election.Port {
 	}
 }
 
-// judgeCosts holds a run to the bounds, if it kept to the model that they were
-// proved in. That model allows crashes before the election, and no other fault.
+// judgeCosts holds each election to the bounds, if it kept to the model that they
+// were proved in. That model allows crashes before an election, and no other fault.
 func (r *run) judgeCosts(report *instance.Report, outcome instance.Outcome) {
-	var dead []election.ID
-	if r.disturbed {
+	r.end()
+	elections := r.later.elections
+	if outcome.Disturbed {
 		report.Unjudged = append(report.Unjudged, instance.Winner)
-	} else {
-		dead = r.Dead(outcome)
+		elections = []*period{{initiators: r.Initiators, disturbed: true}}
 	}
-	if of := r.Algorithm.TimeBound.Of; of != nil {
-		report.TimeBound = new(of(r.Instance(dead)))
-	}
-	cut := slices.ContainsFunc(r.options.Faults, func(f Fault) bool { return f.kind == cutFault })
-	if r.disturbed || cut || r.options.Loss > 0 || r.options.Reorder && !r.Algorithm.Model.AnyOrder {
+	unreliable := r.options.has(cutFault) || r.options.Loss > 0 || r.options.Reorder && !r.Algorithm.Model.AnyOrder
+	if unreliable || slices.ContainsFunc(elections, func(p *period) bool { return p.disturbed }) {
 		report.Unjudged = append(report.Unjudged, instance.MessageBound, instance.TimeBound)
-		return
 	}
-	report.JudgeMessages()
-	unit := int64(r.options.maxDelay())
-	if units := (int64(r.decidedAt)-1)/unit + 1; report.TimeBound != nil && r.decidedAt > 0 && units > *report.TimeBound {
-		report.Fail(instance.Violated(instance.TimeBound, "the last decision came at time %v, past the bound of %d", report.Time, *report.TimeBound))
+	for i, p := range elections {
+		e := r.summarise(p, i == 0)
+		excused := unreliable || p.disturbed
+		if !excused {
+			r.judgeElection(report, e)
+		}
+		if len(elections) == 1 {
+			report.Bound, report.TimeBound = e.Bound, e.TimeBound
+			return
+		}
+		if excused {
+			e.Bound, e.TimeBound = nil, nil
+		}
+		report.Bound, report.Elections = nil, append(report.Elections, e)
+	}
+}
+
+func (r *run) summarise(p *period, first bool) instance.Election {
+	e := instance.Election{Tick: p.began, Messages: p.messages, Time: float64(p.decidedAt-p.began) / float64(r.options.maxDelay())}
+	if len(p.leaders) == 1 {
+		e.Leader = &p.leaders[0]
+	}
+	in := r.Instance(p.dead)
+	if !first {
+		in.Initiators = slices.Compact(slices.Sorted(slices.Values(p.initiators)))
+	}
+	if of := r.Algorithm.MessageBound.Of; of != nil && len(in.Initiators) > 0 {
+		e.Bound = new(of(in))
+	}
+	if of := r.Algorithm.TimeBound.Of; of != nil && len(in.Initiators) > 0 {
+		e.TimeBound = new(of(in))
+	}
+	return e
+}
+
+func (r *run) judgeElection(report *instance.Report, e instance.Election) {
+	report.Fail(instance.JudgeMessages(e.Messages, e.Bound)...)
+	if e.TimeBound != nil && e.Time > float64(*e.TimeBound) {
+		report.Fail(instance.Violated(instance.TimeBound, "the last decision came at time %v, past the bound of %d", e.Time, *e.TimeBound))
 	}
 }

@@ -34,6 +34,8 @@ func (r *run) drive(ctx context.Context) (finished bool, err error) {
 			return false, context.Cause(ctx)
 		case r.recorder != nil && r.recorder.Err() != nil:
 			return false, r.recorder.Err()
+		case r.terms.endless:
+			r.violate(instance.Termination, "stopped at tick %d: %d terms have passed since the last fault, and no leader has lasted", now, maxTerms)
 		case r.engine.Steps() >= budget:
 			r.violate(instance.Termination, "stopped at the budget of %d steps, at tick %d, with the run still going", budget, now)
 		case r.engine.InFlight() > maxInFlight:

@@ -36,6 +36,7 @@ func (r *run) afterStep(node int) {
 		return
 	}
 	process := r.engine.Process(node)
+	r.watchTerms(process)
 	if sizes := r.options.Sizes; sizes != nil {
 		sizes.State = max(sizes.State, r.sizer.Words(process))
 	}

@@ -44,6 +44,7 @@ type faultKind uint8
 const (
 	crashFault faultKind = iota
 	recoverFault
+	noticeFault
 	healFault
 	cutFault
 )
@@ -55,6 +56,9 @@ func Crash(id election.ID, at election.Time) Fault { return Fault{kind: crashFau
 func Recover(id election.ID, at election.Time) Fault {
 	return Fault{kind: recoverFault, id: id, at: at}
 }
+
+// Notice makes a process suspect its leader, rightly or not.
+func Notice(id election.ID, at election.Time) Fault { return Fault{kind: noticeFault, id: id, at: at} }
 
 // Cut severs the link between two processes, both ways.
 func Cut(a, b election.ID, at election.Time) Fault {
@@ -71,6 +75,8 @@ func (f Fault) String() string {
 		return fmt.Sprintf("crash %d@%d", f.id, f.at)
 	case recoverFault:
 		return fmt.Sprintf("recover %d@%d", f.id, f.at)
+	case noticeFault:
+		return fmt.Sprintf("notice %d@%d", f.id, f.at)
 	case cutFault:
 		return fmt.Sprintf("cut %d-%d@%d", f.id, f.peer, f.at)
 	default:
@@ -111,6 +117,9 @@ func (o *Options) settle(s *instance.Setup) error {
 	o.Faults = slices.SortedStableFunc(slices.Values(o.Faults), func(a, b Fault) int {
 		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.kind, b.kind))
 	})
+	if o.has(noticeFault) && !s.Notices() {
+		return fmt.Errorf("%s holds one election and never replaces its leader, so its processes have nothing to notice", s.Algorithm.Name)
+	}
 	down := map[election.ID]bool{}
 	for _, fault := range o.Faults {
 		if err := fault.check(s, down); err != nil {
@@ -138,7 +147,9 @@ func (f Fault) check(s *instance.Setup, down map[election.ID]bool) error {
 		return fmt.Errorf("%d has already crashed", f.id)
 	case f.kind == recoverFault && !down[f.id]:
 		return fmt.Errorf("%d has not crashed by then", f.id)
-	case f.kind != cutFault:
+	case f.kind == noticeFault && down[f.id]:
+		return fmt.Errorf("%d has crashed by then", f.id)
+	case f.kind == crashFault || f.kind == recoverFault:
 		down[f.id] = f.kind == crashFault
 	}
 	return nil
@@ -151,6 +162,10 @@ func linked(s *instance.Setup, from, to int) bool {
 		}
 	}
 	return false
+}
+
+func (o *Options) has(kind faultKind) bool {
+	return slices.ContainsFunc(o.Faults, func(f Fault) bool { return f.kind == kind })
 }
 
 func (o *Options) maxDelay() election.Duration {

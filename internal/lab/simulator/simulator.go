@@ -23,9 +23,11 @@ type run struct {
 	recorder *trace.Recorder // nil without a trace
 	sizer    inspect.Sizer
 
-	disturbed  bool // a process crashes or recovers after tick 0
+	disturbed  bool // a process crashes after tick 0, recovers or is made to notice
 	recovers   bool
-	recovered  map[int]bool
+	crashed    map[int]election.Process // by node: what it ran when it last crashed
+	later      later
+	terms      terms
 	claimants  []int // the live nodes that claim to lead, while that is watched
 	decidedAt  election.Time
 	violations []instance.Violation // found on the way, one of each property
@@ -38,11 +40,13 @@ func Run(ctx context.Context, s *instance.Setup, options Options) (instance.Repo
 	if err := options.settle(s); err != nil {
 		return instance.Report{}, err
 	}
-	r := &run{Setup: s, options: options, recovered: map[int]bool{}}
+	r := &run{Setup: s, options: options, crashed: map[int]election.Process{}, recovers: options.has(recoverFault)}
+	r.disturbed = slices.ContainsFunc(options.Faults, func(f Fault) bool {
+		return f.kind == recoverFault || f.kind == noticeFault || f.kind == crashFault && f.at > 0
+	})
+	r.later = later{scripted: options.has(noticeFault), elections: []*period{{initiators: s.Initiators}}}
 	r.engine = engine.New(r.engineConfig())
 	for _, fault := range options.Faults {
-		r.recovers = r.recovers || fault.kind == recoverFault
-		r.disturbed = r.disturbed || r.recovers || fault.kind == crashFault && fault.at > 0
 		r.engine.At(fault.at, func() { r.inject(fault) })
 	}
 	finished, err := r.drive(ctx)
@@ -60,6 +64,7 @@ func (r *run) engineConfig() engine.Config {
 	o := &r.options
 	config := engine.Config{
 		Network: r.Graph, New: r.newProcess, Seed: o.Seed, OnDecide: r.decided,
+		ID:         func(node int) election.ID { return r.IDs[node] },
 		Conditions: engine.Conditions{MaxDelay: o.maxDelay(), Loss: o.Loss, Reorder: o.Reorder},
 	}
 	if r.Algorithm.Model.OnePerTick && o.Schedule == instance.LockStep && len(o.Faults) == 0 && o.Loss == 0 {
@@ -74,14 +79,25 @@ func (r *run) engineConfig() engine.Config {
 	if o.Trace != nil || o.Sizes != nil {
 		config.Observe, config.AfterStep = r.observe, r.afterStep
 	}
+	if r.Algorithm.Model.Draws && (len(o.Faults) > 0 || o.Loss > 0) {
+		config.AfterStep = r.afterStep
+	}
+	if r.disturbed {
+		config.OnIdle = r.idle
+	}
 	return config
 }
 
-func (r *run) newProcess(node int) election.Process {
-	info := r.Info(node, r.options.maxDelay())
-	// Nobody will tell a process that comes back what it missed, so it asks.
-	info.Initiator = info.Initiator || r.recovered[node]
-	return r.Algorithm.New(info)
+func (r *run) newProcess(node int) (process election.Process) {
+	if previous, recovering := r.crashed[node]; recovering {
+		process = r.Reborn(node, r.options.maxDelay(), previous)
+	} else {
+		process = r.Algorithm.New(r.Info(node, r.options.maxDelay()))
+	}
+	if len(r.options.Faults) > 0 {
+		_, r.later.notices = process.(election.Noticer)
+	}
+	return process
 }
 
 func (r *run) inject(fault Fault) {
@@ -91,12 +107,20 @@ func (r *run) inject(fault Fault) {
 	switch fault.kind {
 	case crashFault:
 		event.Kind = trace.Crash
+		if process := r.engine.Process(node); process != nil || r.crashed[node] == nil {
+			r.crashed[node] = process
+		}
 		r.engine.Crash(node)
 		r.withdraw(node)
+		r.afterCrash(node)
 	case recoverFault:
 		event.Kind = trace.Recover
-		r.recovered[node] = true
+		_, event.Kept = r.crashed[node].(election.Durable)
+		r.afterRecovery()
 		r.engine.Restart(node)
+	case noticeFault:
+		r.notice(node, func() bool { return true })
+		return
 	case cutFault:
 		event.Kind, event.Peer = trace.Cut, &peer
 		r.engine.Cut(node, peer)
@@ -114,6 +138,12 @@ func (r *run) inject(fault Fault) {
 // a decision that changes.
 func (r *run) decided(node int, previous, leader election.ID) {
 	r.decidedAt = r.engine.Now()
+	if r.disturbed {
+		r.watchLeader(node, leader)
+	}
+	if leader == r.IDs[node] {
+		r.claimTerm(node)
+	}
 	// A process that returns has forgotten the election, and holds another.
 	if r.Algorithm.Model.Revises || r.recovers {
 		return

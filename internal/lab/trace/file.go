@@ -110,8 +110,8 @@ func (r *reader) begin(line []byte) error {
 	if first.Version == 0 {
 		return errors.New(`not a trace: its first line has no "hustings_trace" version`)
 	}
-	if first.Version != Version {
-		return fmt.Errorf("the trace is of version %d, and this program reads version %d", first.Version, Version)
+	if first.Version < 1 || first.Version > Version {
+		return fmt.Errorf("the trace is of version %d, and this program reads versions 1 to %d", first.Version, Version)
 	}
 	// Counting braces bounds the nodes and edges before any memory is spent on them.
 	if bytes.Count(line, []byte("{")) > 2*(MaxNodes+MaxEdges) {
@@ -159,7 +159,7 @@ func (r *reader) check(e Event) error {
 		return errors.New("the event names a node that does not exist")
 	}
 	switch e.Kind {
-	case Start, Timeout, Decide, Halt, State, Crash, Recover, Heal:
+	case Start, Timeout, Notice, Decide, Halt, State, Crash, Recover, Heal:
 		return nil
 	case Cut:
 		if e.Peer == nil {

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 	"unicode"
+
+	"github.com/hustings/hustings/election"
 )
 
 // Narrate tells an event in one line of plain words, such as
@@ -25,10 +27,12 @@ func (h *Header) Narrate(e Event) string {
 	case Cut:
 		return fmt.Sprintf("the link between %d and %d is cut", id, h.Nodes[*e.Peer].ID)
 	case Decide:
-		if e.Leader == id {
-			return fmt.Sprintf("%d claims to lead", id)
+		return fmt.Sprintf("%d %s", id, decision(id, e.Leader))
+	case Recover:
+		if e.Kept {
+			return fmt.Sprintf("%d recovers, with what it had stored", id)
 		}
-		return fmt.Sprintf("%d takes %d as its leader", id, e.Leader)
+		return fmt.Sprintf("%d recovers, remembering nothing", id)
 	case State:
 		return fmt.Sprintf("%d %s", id, e.View.phrase())
 	default:
@@ -36,9 +40,22 @@ func (h *Header) Narrate(e Event) string {
 	}
 }
 
+func decision(id, leader election.ID) string {
+	switch leader {
+	case id:
+		return "claims to lead"
+	case election.None:
+		return "has no leader now"
+	case election.Another:
+		return "learns that another leads"
+	default:
+		return fmt.Sprintf("takes %d as its leader", leader)
+	}
+}
+
 var (
 	verbs = map[Kind]string{
-		Start: "starts", Timeout: "times out", Halt: "halts", Crash: "crashes", Recover: "recovers, remembering nothing",
+		Start: "starts", Timeout: "times out", Halt: "halts", Crash: "crashes", Notice: "notices that no leader is heard",
 	}
 	causes = map[string]string{
 		"cut": ": the link is cut", "crashed": ": the receiver has crashed", "halted": ": the receiver has halted",

@@ -68,7 +68,7 @@ func newHeader(s *instance.Setup, options Options) *Header {
 		Version: Version, Source: options.Source, Setup: options.Spec, Unit: options.Unit,
 		Algorithm: Algorithm{
 			Name: a.Name, Idea: a.Idea, Origin: a.Origin, Winner: a.Winner.Rule,
-			MessageBound: a.MessageBound.Formula, TimeBound: a.TimeBound.Formula,
+			MessageBound: a.MessageBound.Formula, TimeBound: a.TimeBound.Formula, Anonymous: a.Model.Anonymous,
 		},
 		Topology: g.Name(), Directed: g.Directed(), Edges: make([]Edge, 0, g.Edges()),
 	}

@@ -12,8 +12,9 @@ import (
 	"github.com/hustings/hustings/internal/lab/instance"
 )
 
-// Version is the version of the format.
-const Version = 1
+// Version is the version of the format. Version 2 added [Notice], decisions on
+// nobody and on [election.Another], and keys that a reader of version 1 skips.
+const Version = 2
 
 // The limits of a trace.
 const (
@@ -44,6 +45,7 @@ type Algorithm struct {
 	Winner       string `json:"winner,omitempty"`
 	MessageBound string `json:"message_bound,omitempty"` // the formulas; their values are in the result
 	TimeBound    string `json:"time_bound,omitempty"`
+	Anonymous    bool   `json:"anonymous,omitempty"` // the processes do not know the ids that name them here
 }
 
 // Node is one process.
@@ -64,14 +66,15 @@ type Edge struct {
 // Kind says what an event is.
 type Kind string
 
-// Start, Deliver and Timeout each open a step of a process. The Send, Decide,
+// Start, Deliver, Timeout and Notice each open a step of a process. The Send, Decide,
 // Halt and State events that follow are what it did.
 const (
 	Start   Kind = "start"
 	Deliver Kind = "deliver" // Node receives message Number from Peer
 	Timeout Kind = "timeout" // Node's Timer runs out
+	Notice  Kind = "notice"  // Node suspects that it has no leader
 	Send    Kind = "send"    // Node sends message Number to Peer
-	Decide  Kind = "decide"  // Node decides on Leader
+	Decide  Kind = "decide"  // Node decides on Leader, which may be None or Another
 	Halt    Kind = "halt"
 	State   Kind = "state" // Node has a new State and View
 	Drop    Kind = "drop"  // message Number from Peer will never reach Node, for a Cause
@@ -96,6 +99,7 @@ type Event struct {
 	Cause   string          `json:"cause,omitempty"` // lost, cut, crashed or halted
 	Timer   *election.Timer `json:"timer,omitempty"`
 	Leader  election.ID     `json:"leader,omitempty"`
+	Kept    bool            `json:"kept,omitempty"`  // a process recovers with what it had stored
 	State   json.RawMessage `json:"state,omitempty"` // all of it, not only what changed
 	View    *View           `json:"view,omitempty"`
 }

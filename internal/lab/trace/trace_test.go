@@ -49,7 +49,7 @@ func TestDamageIsNamedWithItsLine(t *testing.T) {
 	for want, text := range map[string]string{
 		"f: the file is empty":                "\n",
 		"f:1: not a trace":                    "a,b\n1,2\n",
-		"f:1: the trace is of version 2":      change(`"hustings_trace":1`, `"hustings_trace":2`),
+		"f:1: the trace is of version 3":      change(`"hustings_trace":1`, `"hustings_trace":3`),
 		"f:1: the edge from 0 to 7":           change(`"to":1`, `"to":7`),
 		"f:1: the graph is past the limits":   change(`"nodes":[`, `"nodes":[`+strings.Repeat("{},", 1<<21)),
 		"f:2: the event names a node":         change(`"node":2`, `"node":3`),

@@ -27,6 +27,8 @@ type orders struct {
 	Timeout  time.Duration
 	Record   bool
 	Crowded  bool
+	Keep     bool // it answers at each change of its decision, and never ends
+	MaxDelay time.Duration
 }
 
 type answer struct {
@@ -93,10 +95,17 @@ func Serve(ctx context.Context, input io.Reader, output io.Writer) error {
 		orphaned()
 	}()
 	var a answer
-	a.Result, err = netrun.Run(ctx, netrun.Config{
+	node := netrun.Config{
 		Setup: s, ID: o.ID, Peers: o.Peers, Listener: listener,
-		Security: transport.Security{Secret: o.Secret}, Timeout: o.Timeout, Record: o.Record, Crowded: o.Crowded,
-	})
+		Security: transport.Security{Secret: o.Secret}, Timeout: o.Timeout, Record: o.Record, Crowded: o.Crowded, MaxDelay: o.MaxDelay,
+	}
+	if o.Keep {
+		err = netrun.Keep(ctx, node, func(leader election.ID) {
+			_ = encoder.Encode(answer{Result: netrun.Result{Decision: leader}}) // if the parent has gone, so has the input
+		})
+	} else {
+		a.Result, err = netrun.Run(ctx, node)
+	}
 	if err != nil {
 		a.Problem = err.Error()
 	}

@@ -119,10 +119,18 @@ func (a *actor) Send(port election.Port, message election.Message) {
 }
 
 func (a *actor) Decide(leader election.ID) {
-	if leader != a.decision {
+	if leader = a.setup.Meaning(a.node, leader); leader != a.decision {
 		a.decision = leader
 		a.record(trace.Event{Kind: trace.Decide, Leader: leader})
 	}
+}
+
+// Draw repeats the real draws. If they run out, the run has diverged, which merge finds.
+func (a *actor) Draw(int) (drawn int) {
+	if step := &a.steps[0]; len(step.Draws) > 0 {
+		drawn, step.Draws = step.Draws[0], step.Draws[1:]
+	}
+	return drawn
 }
 
 func (a *actor) Halt()              { a.record(trace.Event{Kind: trace.Halt}) }

@@ -32,11 +32,12 @@ const (
 
 // Config describes a local election.
 type Config struct {
-	Spec    instance.Spec
-	Setup   *instance.Setup // what Spec resolves to
-	Command []string        // runs [Serve]
-	Timeout time.Duration
-	Trace   trace.Sink // may be nil
+	Spec     instance.Spec
+	Setup    *instance.Setup // what Spec resolves to
+	Command  []string        // runs [Serve]
+	Timeout  time.Duration
+	MaxDelay time.Duration // for [Keep] alone
+	Trace    trace.Sink    // may be nil
 	// Route, if set, maps a node's address to the one that its neighbours dial. The
 	// nodes then treat their links as they would a real network's.
 	Route func(address string) string
@@ -71,7 +72,7 @@ func Run(ctx context.Context, config Config) (instance.Report, error) {
 	}
 	report := s.Report(outcome, messages)
 	report.Fail(s.Judge(outcome)...)
-	report.JudgeMessages()
+	report.Fail(instance.JudgeMessages(messages.Election, report.Bound)...)
 	if s.Algorithm.Model.SpanningTree {
 		s.JudgeTree(&report, func(node int) []election.Port { return results[node].Tree })
 	}
@@ -81,24 +82,17 @@ func Run(ctx context.Context, config Config) (instance.Report, error) {
 	return report, err
 }
 
-// elect returns each node's result, by position.
-func elect(ctx context.Context, config Config) ([]netrun.Result, error) {
-	ctx, abort := context.WithCancelCause(ctx)
-	var children []*child
-	defer func() {
-		abort(nil)
-		for _, c := range children {
-			_ = c.command.Wait() // what matters is its answer, which has been read
-		}
-	}()
+// launch starts a child for each node, and returns the orders that they share.
+// The caller must reap the children, even after an error.
+func launch(ctx context.Context, config Config) (children []*child, common orders, err error) {
 	for _, id := range config.Setup.IDs {
 		c, err := startChild(ctx, id, config.Command)
 		if err != nil {
-			return nil, fmt.Errorf("cannot start node %d: %w", id, err)
+			return children, common, fmt.Errorf("cannot start node %d: %w", id, err)
 		}
 		children = append(children, c)
 	}
-	common := orders{
+	common = orders{
 		Election: describe(config.Spec, config.Setup), Peers: map[election.ID]string{},
 		Secret: []byte(rand.Text()), Timeout: config.Timeout, Record: config.Trace != nil,
 		Crowded: config.Route == nil,
@@ -106,12 +100,29 @@ func elect(ctx context.Context, config Config) ([]netrun.Result, error) {
 	for _, c := range children {
 		var address string
 		if err := c.read(&address); err != nil {
-			return nil, cmp.Or(context.Cause(ctx), err)
+			return children, common, cmp.Or(context.Cause(ctx), err)
 		}
 		if config.Route != nil {
 			address = config.Route(address)
 		}
 		common.Peers[c.id] = address
+	}
+	return children, common, nil
+}
+
+func reap(children []*child) {
+	for _, c := range children {
+		_ = c.command.Wait() // what matters is its answer, which has been read
+	}
+}
+
+// elect returns each node's result, by position.
+func elect(ctx context.Context, config Config) ([]netrun.Result, error) {
+	ctx, abort := context.WithCancelCause(ctx)
+	children, common, err := launch(ctx, config)
+	defer func() { abort(nil); reap(children) }()
+	if err != nil {
+		return nil, err
 	}
 	results := make([]netrun.Result, len(children))
 	var group sync.WaitGroup

@@ -32,11 +32,11 @@ func must[T any](value T, err error) T {
 }
 
 // racy reports whether the count of messages depends on the schedule: on which of
-// two fragments, waves or tokens gets somewhere first. That of an algorithm with
-// timeouts does not, as it runs in lock step.
+// two fragments, waves or tokens gets somewhere first, or on chance. That of an
+// algorithm with timeouts does not, as it runs in lock step.
 func racy(s *instance.Setup) bool {
 	name := s.Algorithm.Name
-	return name == "ghs" || (name == "extinction" || name == "kkm") && len(s.Initiators) > 1
+	return s.Algorithm.Model.Draws || name == "ghs" || (name == "extinction" || name == "kkm") && len(s.Initiators) > 1
 }
 
 // electAsSimulated holds a real election, and compares it with the simulator's.
@@ -71,7 +71,7 @@ func electAsSimulated(t *testing.T, spec instance.Spec, route func(string) strin
 	if counts[trace.Start] != 4 || counts[trace.Send] != got.Messages.Total || counts[trace.Deliver] != got.Messages.Total {
 		t.Errorf("the trace holds %v, of %d messages", counts, got.Messages.Total)
 	}
-	if last := merged.Events[len(merged.Events)-1].Tick; s.Algorithm.Model.Timing != election.Asynchronous && last != want.Ticks {
+	if last := merged.Events[len(merged.Events)-1].Tick; s.Algorithm.Model.Timing != election.Asynchronous && !racy(s) && last != want.Ticks {
 		t.Errorf("the trace ends at tick %d, and the simulator at %d", last, want.Ticks)
 	}
 }

@@ -31,6 +31,11 @@ type Config struct {
 	AfterStep func(node int)
 	// OnDecide is called when a node's decision changes.
 	OnDecide func(node int, previous, leader election.ID)
+	// ID, unless it is nil, returns what a node means by [election.Self].
+	ID func(node int) election.ID
+	// OnIdle is called when steps have been taken, and only callbacks are left to
+	// come, if anything. It may schedule more.
+	OnIdle func()
 	// OnCrowded is called when a message will arrive in the same tick as the
 	// one before it on its link.
 	OnCrowded func(from, to int)
@@ -47,6 +52,7 @@ type Engine struct {
 	conditions Conditions
 	direct     bool // messages take one tick over stored links, without fault and unobserved
 	random     *rand.Rand
+	draws      *rand.Rand // the processes', apart from the network's
 	nodes      []node
 	decisions  []election.ID
 	extras     []*extra // nil until a node needs one
@@ -60,6 +66,7 @@ type Engine struct {
 	stopped bool
 
 	steps  int64
+	idleAt int64 // the steps at the last call of OnIdle
 	sent   [election.ClassControl + 1]int64
 	number uint32 // of the last message sent
 	warmth int32  // keeps the reads of warm from being optimised away
@@ -90,13 +97,16 @@ const (
 	paused
 )
 
+// drawStream differs from the streams of the delays and of random ids.
+const drawStream = 2
+
 // New returns an engine at tick 0. No process is built until it runs.
 func New(config Config) *Engine {
 	nodes := config.Network.Nodes()
 	e := &Engine{
 		config: config,
-		random: rand.New(rand.NewPCG(config.Seed, 0)),
-		nodes:  make([]node, nodes), decisions: make([]election.ID, nodes), extras: make([]*extra, nodes),
+		random: rand.New(rand.NewPCG(config.Seed, 0)), draws: rand.New(rand.NewPCG(config.Seed, drawStream)),
+		nodes: make([]node, nodes), decisions: make([]election.ID, nodes), extras: make([]*extra, nodes),
 	}
 	e.env = env{engine: e, index: NoNode}
 	e.links = newLinkTable(config.Network, e.nodes)
@@ -189,6 +199,11 @@ func (e *Engine) run(until election.Time, steps int64) (quiet bool) {
 			e.agenda.pop()
 		case !arriving && (next == nil || next.at > e.now):
 			tick := e.wheel.next(e.now)
+			if tick == Never && e.config.OnIdle != nil && e.idleAt != e.steps && e.onlyCallbacks() {
+				e.idleAt = e.steps
+				e.config.OnIdle()
+				continue
+			}
 			if next != nil {
 				tick = min(tick, next.at)
 			}
@@ -205,6 +220,15 @@ func (e *Engine) run(until election.Time, steps int64) (quiet bool) {
 		}
 	}
 	return false
+}
+
+func (e *Engine) onlyCallbacks() bool {
+	for i := range e.agenda.tasks {
+		if t := &e.agenda.tasks[i]; t.kind != callbackTask && !e.stale(t) {
+			return false
+		}
+	}
+	return true
 }
 
 func (e *Engine) advance(tick election.Time) {

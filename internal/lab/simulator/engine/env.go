@@ -47,7 +47,12 @@ func (v *env) StopTimer(name election.Timer) { v.engine.stopTimer(v.index, name)
 
 func (v *env) Now() election.Time { return v.engine.Clock(v.index) }
 
+func (v *env) Draw(n int) int { return v.engine.draws.IntN(n) }
+
 func (v *env) Decide(leader election.ID) {
+	if leader == election.Self && v.engine.config.ID != nil {
+		leader = v.engine.config.ID(v.index)
+	}
 	previous := v.engine.decisions[v.index]
 	if leader == previous {
 		return

@@ -153,7 +153,7 @@ func appendStruct(out []byte, v reflect.Value, depth int) []byte {
 	out = append(out, '{')
 	empty := len(out)
 	for field, value := range v.Fields() {
-		if hidden(field.Type) {
+		if hidden(field.Type) || optional(field) && value.IsZero() {
 			continue
 		}
 		if len(out) > empty {

@@ -3,7 +3,7 @@ package inspect
 import "reflect"
 
 // Sizer measures values in words: one for each id, number, flag or string that
-// they hold. That is the textbooks' measure, and it does not depend on the
+// they hold, but none for an optional field that is zero. That is the textbooks' measure, and it does not depend on the
 // machine. The zero value is ready to use, by one goroutine.
 type Sizer struct {
 	shapes    map[reflect.Type]*shape
@@ -22,8 +22,9 @@ type shape struct {
 
 // field is a part of a struct whose size varies.
 type field struct {
-	index int
-	shape *shape
+	index    int
+	shape    *shape
+	optional bool
 }
 
 // Words returns the size of a value.
@@ -61,7 +62,9 @@ func (s *Sizer) words(v reflect.Value, shape *shape, depth int) int {
 		return s.words(v.Elem(), shape.element, depth+1)
 	case reflect.Struct:
 		for _, field := range shape.fields {
-			total += s.words(v.Field(field.index), field.shape, depth+1)
+			if value := v.Field(field.index); !field.optional || !value.IsZero() {
+				total += s.words(value, field.shape, depth+1)
+			}
 		}
 	case reflect.Map:
 		if !shape.key.variable && !shape.element.variable {
@@ -101,8 +104,8 @@ func (s *Sizer) shapeOf(t reflect.Type) *shape {
 		result.element = s.shapeOf(t.Elem())
 	case kind == reflect.Struct:
 		for i := range t.NumField() {
-			if part := s.shapeOf(t.Field(i).Type); part.variable {
-				result.fields = append(result.fields, field{i, part})
+			if part := s.shapeOf(t.Field(i).Type); part.variable || optional(t.Field(i)) {
+				result.fields = append(result.fields, field{i, part, optional(t.Field(i))})
 			} else {
 				result.words += part.words
 			}
@@ -113,3 +116,6 @@ func (s *Sizer) shapeOf(t reflect.Type) *shape {
 	}
 	return result
 }
+
+// optional reports whether a field is left out of a message while it is zero.
+func optional(f reflect.StructField) bool { return f.Tag.Get("json") == ",omitempty" }
