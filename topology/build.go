@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/hustings/hustings/internal/lab/budget"
 )
 
 var (
@@ -31,6 +33,9 @@ func fromEdges(nodes int, edges []Edge, directed bool) (*Graph, error) {
 	case len(edges) > MaxEdges:
 		return nil, errTooManyEdges
 	}
+	if err := reserve(nodes, len(edges)); err != nil {
+		return nil, err
+	}
 	plan := plan{nodes: nodes, directed: directed, edges: make([]edge, len(edges))}
 	for i, e := range edges {
 		if min(e.From, e.To) < 0 || max(e.From, e.To) >= nodes {
@@ -46,6 +51,12 @@ func fromEdges(nodes int, edges []Edge, directed bool) (*Graph, error) {
 	graph := plan.build()
 	graph.name = "the graph"
 	return graph, nil
+}
+
+// reserve refuses a graph if there is no memory to build it, adapt it and search
+// it, since none of those can fail.
+func reserve(nodes, edges int) error {
+	return budget.Reserve("the graph", 64*int64(nodes)+48*int64(edges))
 }
 
 type edge struct {

@@ -72,11 +72,22 @@ func (d *draft) node(id string) (int32, error) {
 	if d.nodes == MaxNodes {
 		return 0, errTooManyNodes
 	}
+	if err := d.makeRoom(d.nodes); err != nil {
+		return 0, err
+	}
 	id = strings.Clone(id) // or it would hold on to its whole row
 	number := int32(d.nodes)
 	d.nodes++
 	d.numbers[id], d.ids, d.awaited = number, append(d.ids, id), append(d.awaited, 0)
 	return number, nil
+}
+
+// makeRoom looks at the memory now and then, as a number of nodes or edges grows.
+func (d *draft) makeRoom(number int) error {
+	if number%(1<<15) != 0 {
+		return nil
+	}
+	return reserve(d.nodes, len(d.edges))
 }
 
 // declare adds a node in a format that lists each node once.
@@ -119,7 +130,7 @@ func (d *draft) addEdge(e edge, way direction) error {
 		return errTooManyEdges
 	}
 	d.edges, d.directions = append(d.edges, e), append(d.directions, way)
-	return nil
+	return d.makeRoom(len(d.edges))
 }
 
 // connect adds an edge, and its ends if they are new.

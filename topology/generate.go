@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"strings"
+
+	"github.com/hustings/hustings/internal/lab/budget"
 )
 
 // generator builds one family of graphs from what follows the colon of a spec.
@@ -45,6 +47,9 @@ func Generate(spec string) (*Graph, error) {
 		return nil, fmt.Errorf("unknown topology %q: the generators are %s", spec, strings.Join(Generators(), ", "))
 	}
 	graph, err := generator.build(argument)
+	if errors.Is(err, budget.ErrExceeded) {
+		return nil, fmt.Errorf("topology %q: %w", spec, err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("topology %q: %w (the form is %s)", spec, err, generator.form)
 	}
@@ -80,6 +85,9 @@ func sized(build func(nodes int) (*Graph, error)) func(string) (*Graph, error) {
 	return func(argument string) (*Graph, error) {
 		nodes, err := parseSize(argument)
 		if err != nil {
+			return nil, err
+		}
+		if err := reserve(nodes, nodes); err != nil {
 			return nil, err
 		}
 		return build(nodes)
@@ -157,6 +165,9 @@ func lattice(argument string, wrap bool) (*Graph, error) {
 	if rows > MaxNodes/columns {
 		return nil, errTooManyNodes
 	}
+	if err := reserve(rows*columns, 2*rows*columns); err != nil {
+		return nil, err
+	}
 	plan := plan{nodes: rows * columns, edges: make([]edge, 0, 2*rows*columns)}
 	points := make([]Point, plan.nodes)
 	for node := range plan.nodes {
@@ -187,6 +198,9 @@ func hypercube(argument string) (*Graph, error) {
 	if err != nil || dimension < 0 {
 		return nil, fmt.Errorf("the dimension %q is not a whole number", argument)
 	}
+	if err := reserve(1<<dimension, dimension<<dimension/2); err != nil {
+		return nil, err
+	}
 	plan := plan{nodes: 1 << dimension, edges: make([]edge, 0, dimension<<dimension/2)}
 	for node := range plan.nodes {
 		for bit := 1; bit < plan.nodes; bit <<= 1 {
@@ -211,6 +225,9 @@ func random(argument string) (*Graph, error) {
 		if seed, err = strconv.ParseUint(seedText, 10, 64); err != nil {
 			return nil, fmt.Errorf("the seed %q is not a whole number below 2^64", seedText)
 		}
+	}
+	if err := reserve(nodes, 2*nodes); err != nil {
+		return nil, err
 	}
 	source := rand.New(rand.NewPCG(seed, uint64(nodes)))
 	plan := plan{nodes: nodes, edges: make([]edge, 0, 2*nodes)}

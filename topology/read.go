@@ -2,6 +2,7 @@ package topology
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/hustings/hustings/internal/lab/budget"
 )
 
 // Limits on a file, past which it is refused.
@@ -146,14 +149,22 @@ func (o Options) read(extension string, r io.Reader) (*Graph, error) {
 
 // readText returns a file without its byte order mark, and with "\n" ending its lines.
 func readText(r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(r, MaxFileSize+1))
+	var file bytes.Buffer
+	for {
+		_, err := io.CopyN(&file, r, 1<<20)
+		if file.Len() > MaxFileSize {
+			return nil, errTooBig
+		}
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		// The buffer may double, and decoding it takes as much again.
+		if err := cmp.Or(err, budget.Reserve("reading it", 3*int64(file.Len()))); err != nil {
+			return nil, err
+		}
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file.Bytes())
 	if err != nil {
-		return nil, err
-	}
-	if len(text) > MaxFileSize {
-		return nil, errTooBig
-	}
-	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
 		return nil, err
 	}
 	if bytes.IndexByte(text, 0) >= 0 {

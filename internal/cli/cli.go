@@ -43,15 +43,7 @@ func Root(arbiters ...target.Target) *cobra.Command {
 		cluster.Resign(targets),
 	)
 
-	addGroup(root, "algorithms", "The algorithms:",
-		lab.UI(),
-		lab.Topology(),
-		lab.List(),
-		lab.Sim(),
-		lab.Elect(),
-		lab.Compare(),
-		lab.Check(),
-	)
+	addGroup(root, "algorithms", "The algorithms:", lab.Commands()...)
 	root.AddCommand(versionCommand())
 	return root
 }

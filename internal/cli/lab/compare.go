@@ -5,12 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"os"
-	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/hustings/hustings/algorithm"
 	"github.com/hustings/hustings/internal/cli/exit"
@@ -67,9 +63,11 @@ func (c *compareCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	done, finish := showProgress(cmd.ErrOrStderr(), plan.Runs())
-	table, err := plan.Run(cmd.Context(), done)
-	finish()
+	progress := newProgress(cmd.ErrOrStderr())
+	table, err := plan.Run(cmd.Context(), func(runs int, steps int64) {
+		progress.show("%d of %d runs, %d steps", runs, plan.Runs(), steps)
+	})
+	progress.erase()
 	if err != nil {
 		return err
 	}
@@ -122,22 +120,4 @@ func tableVerdict(table compare.Table) (verdict error) {
 		verdict = exit.With(exit.Undecided, nil)
 	}
 	return verdict
-}
-
-// showProgress draws a bar if w is a terminal.
-func showProgress(w io.Writer, total int) (step, finish func()) {
-	if !isTerminal(w) {
-		return nil, func() {}
-	}
-	bar := progressbar.NewOptions(total,
-		progressbar.OptionSetWriter(w), progressbar.OptionSetDescription("runs"), progressbar.OptionShowCount(),
-		progressbar.OptionSetPredictTime(false), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
-	)
-	// A bar that cannot be drawn is no reason to stop.
-	return func() { _ = bar.Add(1) }, func() { _ = bar.Finish() }
-}
-
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }

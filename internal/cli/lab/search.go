@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/hustings/hustings/internal/cli/exit"
+	"github.com/hustings/hustings/internal/lab/budget"
 	"github.com/hustings/hustings/internal/lab/checker/explore"
 	"github.com/hustings/hustings/internal/lab/trace"
 )
@@ -35,7 +36,7 @@ func (f *searchFlags) declare(cmd *cobra.Command) {
 	flags.BoolVar(&f.asJSON, "json", false, "print the result as JSON")
 }
 
-// search runs a check within the limits, showing its progress on a terminal. An
+// search runs a check within the limits, showing its progress. An
 // interrupt ends it as the time limit does, so that it still says how far it got.
 func (f *searchFlags) search(cmd *cobra.Command, run func(context.Context, explore.Limits) error) error {
 	if f.timeout < 0 || f.mebibytes < 1 {
@@ -53,18 +54,11 @@ func (f *searchFlags) search(cmd *cobra.Command, run func(context.Context, explo
 	// Otherwise garbage could double what the search holds. Most of that has no
 	// pointers, so collecting often costs little.
 	defer debug.SetGCPercent(debug.SetGCPercent(30))
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(limits.Memory + limits.Memory/8 + 64<<20))
-	if w := cmd.ErrOrStderr(); isTerminal(w) {
-		const eraseLine = "\r\x1b[K"
-		defer fmt.Fprint(w, eraseLine)
-		var shown time.Time
-		limits.Progress = func(s explore.Stats) {
-			if time.Since(shown) > 90*time.Millisecond {
-				shown = time.Now()
-				numbers.Fprintf(w, eraseLine+"%d states, depth %d, %d MiB", s.States, s.Depth, s.Bytes>>20)
-			}
-		}
-	}
+	defer budget.Enforce(max(budget.Default, 2*limits.Memory))()
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), limits.Memory+limits.Memory/8+64<<20)))
+	progress := newProgress(cmd.ErrOrStderr())
+	defer progress.erase()
+	limits.Progress = func(s explore.Stats) { progress.show("%d states, depth %d, %d MiB", s.States, s.Depth, s.Bytes>>20) }
 	return run(ctx, limits)
 }
 

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/lab/budget"
 	"github.com/hustings/hustings/internal/lab/instance"
 	"github.com/hustings/hustings/internal/lab/resolve"
 	"github.com/hustings/hustings/internal/lab/simulator"
@@ -74,23 +75,23 @@ type sample struct {
 }
 
 // Run runs the plan on every core. The table is the same whatever their number.
-// Unless it is nil, done is called after each run, by one goroutine at a time.
-func (p *Plan) Run(ctx context.Context, done func()) (Table, error) {
+// Unless it is nil, progress is often told how many runs are done and how many
+// steps have been taken, by one goroutine at a time.
+func (p *Plan) Run(ctx context.Context, progress func(runs int, steps int64)) (Table, error) {
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	var reporting sync.Mutex
+	tally := tally{report: progress}
 	samples := make([][]sample, len(p.cells))
 	// The largest go first, so that no core is left with a long run at the end.
 	for i, c := range slices.Backward(p.cells) {
 		samples[i] = make([]sample, c.seeds)
 		for j := 0; j < c.seeds && running.Err() == nil; j++ {
-			group.Go(func() (err error) {
-				if samples[i][j], err = c.run(running, uint64(j+1)); err == nil && done != nil {
-					reporting.Lock()
-					defer reporting.Unlock()
-					done()
-				}
-				return err
+			group.Go(func() error {
+				defer tally.add(1, 0)
+				return budget.Share(running, simulator.Footprint(c.graph), func(alone bool) (err error) {
+					samples[i][j], err = c.run(running, uint64(j+1), simulator.Options{Shared: !alone, Progress: tally.watch()})
+					return err
+				})
 			})
 		}
 	}
@@ -107,6 +108,31 @@ func (p *Plan) Run(ctx context.Context, done func()) (Table, error) {
 	return table, nil
 }
 
+// tally adds up the progress of runs on many goroutines.
+type tally struct {
+	lock   sync.Mutex
+	runs   int
+	steps  int64
+	report func(runs int, steps int64)
+}
+
+func (t *tally) add(runs int, steps int64) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	if t.runs, t.steps = t.runs+runs, t.steps+steps; t.report != nil {
+		t.report(t.runs, t.steps)
+	}
+}
+
+// watch returns the Progress of one run.
+func (t *tally) watch() func(steps int64) {
+	var before int64
+	return func(steps int64) {
+		t.add(0, steps-before)
+		before = steps
+	}
+}
+
 func prepare(spec instance.Spec, graph *topology.Graph) (*instance.Setup, simulator.Options, error) {
 	s, err := resolve.ResolveOn(spec, graph)
 	if err != nil {
@@ -119,13 +145,14 @@ func prepare(spec instance.Spec, graph *topology.Graph) (*instance.Setup, simula
 	return s, options, err
 }
 
-func (c cell) run(ctx context.Context, seed uint64) (result sample, err error) {
+// run takes from host only what concerns the process, and not the election.
+func (c cell) run(ctx context.Context, seed uint64, host simulator.Options) (result sample, err error) {
 	c.spec.Seed = seed
 	s, options, err := prepare(c.spec, c.graph)
 	if err != nil {
 		return result, err
 	}
-	options.Sizes = &result.sizes
+	options.Sizes, options.Shared, options.Progress = &result.sizes, host.Shared, host.Progress
 	report, err := simulator.Run(ctx, s, options)
 	if err != nil {
 		return result, err

@@ -18,7 +18,7 @@ func sweep(t *testing.T, s compare.Sweep) compare.Table {
 		t.Fatal(err)
 	}
 	done := 0
-	table, err := plan.Run(t.Context(), func() { done++ })
+	table, err := plan.Run(t.Context(), func(runs int, _ int64) { done = runs })
 	if err != nil || done != plan.Runs() {
 		t.Fatalf("%d of %d runs: %v", done, plan.Runs(), err)
 	}
@@ -81,7 +81,7 @@ func TestACancelledSweepStops(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	done := 0
-	if _, err := plan.Run(ctx, func() { done++; cancel() }); !errors.Is(err, context.Canceled) || done > plan.Runs()/10 {
+	if _, err := plan.Run(ctx, func(runs int, _ int64) { done = runs; cancel() }); !errors.Is(err, context.Canceled) || done > plan.Runs()/10 {
 		t.Errorf("after %d runs: %v", done, err)
 	}
 }

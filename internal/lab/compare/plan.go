@@ -7,9 +7,11 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/hustings/hustings/algorithm"
 	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/lab/budget"
 	"github.com/hustings/hustings/internal/lab/instance"
 	"github.com/hustings/hustings/internal/lab/resolve"
 	"github.com/hustings/hustings/topology"
@@ -40,6 +42,8 @@ type Sweep struct {
 	Adapt resolve.Adaptation `json:"-"`
 	// Graph, unless it is nil, is the one network, in place of Family and Sizes.
 	Graph *topology.Graph `json:"-"`
+	// Admit, unless it is nil, may refuse each network of a family.
+	Admit func(*topology.Graph) error `json:"-"`
 	// Weight is the attribute by which Graph was weighed, for the setup of a failed run.
 	Weight string `json:"-"`
 }
@@ -49,6 +53,9 @@ type Plan struct {
 	cells []cell
 	runs  int
 }
+
+// limitError refuses a sweep as too large. Leaving the algorithm out would hide that.
+type limitError struct{ error }
 
 // cell is the runs behind one row.
 type cell struct {
@@ -76,7 +83,7 @@ func NewPlan(sweep Sweep) (*Plan, error) {
 	var refusal error
 	for _, name := range names {
 		cells, err := b.cells(name)
-		if err != nil && len(sweep.Algorithms) > 0 {
+		if err != nil && (len(sweep.Algorithms) > 0 || errors.Is(err, budget.ErrExceeded) || errors.As(err, new(limitError))) {
 			return nil, err
 		}
 		// That some algorithms do not suit is expected, and explains least.
@@ -93,6 +100,9 @@ func NewPlan(sweep Sweep) (*Plan, error) {
 	}
 	if plan.runs > MaxRuns {
 		return nil, fmt.Errorf("the sweep has %d runs: the limit is %d", plan.runs, MaxRuns)
+	}
+	if err := budget.Reserve("the table", int64(plan.runs)*int64(unsafe.Sizeof(sample{})+16)); err != nil {
+		return nil, err
 	}
 	slices.SortStableFunc(plan.cells, func(a, b cell) int { return a.graph.Nodes() - b.graph.Nodes() })
 	return &plan, nil
@@ -173,6 +183,9 @@ func (p *planner) cells(name string) ([]cell, error) {
 			if spec.IDs == "random" || strings.EqualFold(spec.Schedule, string(instance.Random)) {
 				c.seeds = p.Seeds
 			}
+			if err := p.foresee(c, s); err != nil {
+				return nil, limitError{err}
+			}
 			cells = append(cells, c)
 		}
 	}
@@ -190,6 +203,11 @@ func (p *planner) graph(network election.Network, nodes int) (*topology.Graph, e
 	graph, err := topology.Generate(spec)
 	if err != nil {
 		return nil, err
+	}
+	if p.Admit != nil {
+		if err := p.Admit(graph); err != nil {
+			return nil, limitError{err}
+		}
 	}
 	p.graphs[spec] = p.Adapt.Apply(graph)
 	return p.graphs[spec], nil

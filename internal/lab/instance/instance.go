@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/lab/budget"
 	"github.com/hustings/hustings/topology"
 )
 
@@ -86,6 +87,9 @@ func (s *Setup) checkGraph() error {
 
 func (s *Setup) placeIDs() error {
 	nodes := s.Graph.Nodes()
+	if err := budget.Reserve("numbering the nodes of "+s.Graph.Name(), 48*int64(nodes)); err != nil {
+		return err
+	}
 	if s.IDs == nil {
 		s.IDs = Ascending(nodes)
 	}

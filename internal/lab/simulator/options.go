@@ -20,6 +20,11 @@ type Options struct {
 	Reorder  bool
 	MaxSteps int64 // 0 for a budget that follows the algorithm's bound
 
+	// Shared makes a lack of memory an error and not a result, as other work may be the cause.
+	Shared bool
+	// Progress, unless it is nil, is told many times a second how many steps have been taken.
+	Progress func(steps int64)
+
 	// Trace receives the run, unless it is nil.
 	Trace trace.Sink
 	// TraceOptions go into the trace's header, and limit its length.

@@ -40,6 +40,9 @@ func Run(ctx context.Context, s *instance.Setup, options Options) (instance.Repo
 	if err := options.settle(s); err != nil {
 		return instance.Report{}, err
 	}
+	if err := reserve(s); err != nil {
+		return instance.Report{}, err
+	}
 	r := &run{Setup: s, options: options, crashed: map[int]election.Process{}, recovers: options.has(recoverFault)}
 	r.disturbed = slices.ContainsFunc(options.Faults, func(f Fault) bool {
 		return f.kind == recoverFault || f.kind == noticeFault || f.kind == crashFault && f.at > 0

@@ -47,6 +47,7 @@ func (w *Writer) Finish(end End) error {
 func Read(name string, r io.Reader, sink Sink) error {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, MaxLine)
+	lines.Split(scanLinesOnce())
 	state := reader{sink: sink}
 	number := 1
 	for ; lines.Scan(); number++ {
@@ -67,6 +68,19 @@ func Read(name string, r io.Reader, sink Sink) error {
 		return fmt.Errorf("%s:%d: the trace is cut short: it has no result", name, number-1)
 	}
 	return sink.Finish(*state.end)
+}
+
+// scanLinesOnce is [bufio.ScanLines], but does not search a long line from its start after every read.
+func scanLinesOnce() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
 type reader struct {

@@ -21,6 +21,7 @@ const (
 	maxEdges     = 250_000
 	maxSweepSize = 4_096 // nodes, in all its sizes together
 	maxSweepRuns = 5_000
+	sceneMemory  = 128 << 20 // what drawing a run may hold
 	checkMemory  = 512 << 20
 	checkTime    = 15 * time.Second
 	workTime     = 30 * time.Second

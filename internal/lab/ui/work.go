@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/lab/budget"
 	"github.com/hustings/hustings/internal/lab/checker"
 	"github.com/hustings/hustings/internal/lab/checker/explore"
 	"github.com/hustings/hustings/internal/lab/compare"
@@ -12,6 +13,7 @@ import (
 	"github.com/hustings/hustings/internal/lab/resolve"
 	"github.com/hustings/hustings/internal/lab/simulator"
 	"github.com/hustings/hustings/internal/lab/ui/scene"
+	"github.com/hustings/hustings/topology"
 )
 
 // request describes an election. A file takes the place of the setup's topology.
@@ -49,15 +51,19 @@ func run(ctx context.Context, r request) (*scene.Scene, error) {
 	if err != nil {
 		return nil, err
 	}
-	var builder scene.Builder
-	if scene.Fits(s.Graph.Nodes(), s.Graph.Edges()) {
-		options.Trace, options.TraceOptions.MaxEvents = &builder, scene.MaxEvents
-	}
-	report, err := simulator.Run(ctx, s, options)
-	if err != nil {
-		return nil, err
-	}
-	return builder.Scene(report), nil
+	var result *scene.Scene
+	err = budget.Share(ctx, simulator.Footprint(s.Graph)+sceneMemory, func(alone bool) error {
+		var builder scene.Builder
+		if options.Shared = !alone; scene.Fits(s.Graph.Nodes(), s.Graph.Edges()) {
+			options.Trace, options.TraceOptions.MaxEvents = &builder, scene.MaxEvents
+		}
+		report, err := simulator.Run(ctx, s, options)
+		if err == nil {
+			result = builder.Scene(report)
+		}
+		return err
+	})
+	return result, err
 }
 
 func check(ctx context.Context, r request) (_ *checked, err error) {
@@ -68,10 +74,14 @@ func check(ctx context.Context, r request) (_ *checked, err error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, checkTime)
-	defer cancel()
 	r.Check.Spec, r.Check.Limits = &spec, explore.Limits{Memory: checkMemory}
-	report, err := checker.Run(ctx, s, r.Check)
+	var report checker.Report
+	err = budget.Share(ctx, checkMemory, func(bool) (err error) {
+		ctx, cancel := context.WithTimeout(ctx, checkTime)
+		defer cancel()
+		report, err = checker.Run(ctx, s, r.Check)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +95,10 @@ func sweep(ctx context.Context, s compare.Sweep) (compare.Table, error) {
 	}
 	if nodes > maxSweepSize {
 		return compare.Table{}, fmt.Errorf("the sizes add up to more than the lab's limit of %d nodes: use hustings compare", maxSweepSize)
+	}
+	s.Admit = func(graph *topology.Graph) error {
+		_, err := withinLimits(graph, nil)
+		return err
 	}
 	plan, err := compare.NewPlan(s)
 	if err != nil {

@@ -40,11 +40,13 @@ func stateOnCycle(ctx context.Context, system System, limits Limits) (State, Res
 		stack   []frame
 		onStack = map[uint64]bool{}
 		state   State
+		room    int // in pending, at the last check
 	)
 	const frameBytes, checkEvery = 64, 1024
 	for pending.Add(system.Initial); pending.Len() > 0; m.Transitions++ {
-		if m.Transitions%checkEvery == 0 {
-			if cutOff := m.check(ctx, seen.bytes()+int64(4*cap(pending.words)+frameBytes*len(stack))); cutOff != nil {
+		if m.Transitions%checkEvery == 0 || cap(pending.words) > room {
+			room = cap(pending.words)
+			if cutOff := m.check(ctx, seen.bytes()+int64(4*room+frameBytes*len(stack)), seen.bytes()/2+int64(8*room)); cutOff != nil {
 				return nil, Result{Stats: m.Stats, CutOff: cutOff}, nil
 			}
 		}

@@ -5,8 +5,11 @@ package explore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
+
+	"github.com/hustings/hustings/internal/lab/budget"
 )
 
 // State is a state of a system. Small numbers take the least room.
@@ -113,10 +116,12 @@ type meter struct {
 	Stats
 	system   System
 	reported time.Time
+	weighed  time.Time // when the process was last held against its budget
 }
 
-// check takes the bytes that the search now holds and returns a reason to stop, if any.
-func (m *meter) check(ctx context.Context, bytes int64) error {
+// check returns a reason to stop, if any. It takes the bytes that the search now
+// holds, and those that it may allocate at one stroke.
+func (m *meter) check(ctx context.Context, bytes, next int64) error {
 	if m.system.Bytes != nil {
 		bytes += m.system.Bytes()
 	}
@@ -130,6 +135,11 @@ func (m *meter) check(ctx context.Context, bytes int64) error {
 		return ErrMemory
 	case m.Limits.States > 0 && m.Stats.States > m.Limits.States:
 		return ErrStates
+	case next > 1<<24 || time.Since(m.weighed) > time.Millisecond:
+		m.weighed = time.Now()
+		if err := budget.Check(next); err != nil {
+			return fmt.Errorf("the search went %w", err)
+		}
 	}
 	return context.Cause(ctx)
 }

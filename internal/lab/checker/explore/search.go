@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"github.com/hustings/hustings/internal/lab/budget"
 )
 
 // Search looks for a bad state breadth first, so the path to it is a shortest
@@ -18,9 +20,11 @@ import (
 // nothing is locked, and states are found in the same order by any number of workers.
 func Search(ctx context.Context, system System, limits Limits) (Result, error) {
 	width := max(len(system.Initial), 8)
+	// One state's successors may fill a worker's buffer, which doubles and leaves garbage.
+	roomFor := int(max(1, min(budget.Capacity()/4/(16*max(1<<19, int64(width)*int64(width))), shardCount)))
 	s := &search{
 		meter:      meter{Limits: limits, system: system},
-		maxWorkers: min(cmp.Or(limits.Workers, runtime.GOMAXPROCS(0)), shardCount),
+		maxWorkers: min(cmp.Or(limits.Workers, runtime.GOMAXPROCS(0)), roomFor),
 		// A state has about as many successors as words, and a worker's should fit in its cache.
 		stretch: max(1, 1<<19/(width*width)),
 	}
@@ -61,7 +65,7 @@ func (s *search) expandLevel(ctx context.Context, level []piece) (next []piece, 
 	var trail []byte
 	before, expanded := s.Stats, 0
 	for len(level) > 0 {
-		if result.CutOff = s.check(ctx, s.held+s.visited.bytes()); result.CutOff != nil {
+		if result.CutOff = s.check(ctx, s.held+s.visited.bytes(), s.visited.bytes()/2); result.CutOff != nil {
 			return nil, result, nil
 		}
 		var busy []*worker

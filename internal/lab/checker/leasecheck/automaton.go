@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hustings/hustings/internal/cluster/lease"
+	"github.com/hustings/hustings/internal/lab/budget"
 	"github.com/hustings/hustings/internal/lab/checker/explore"
 	"github.com/hustings/hustings/internal/lab/checker/intern"
 )
@@ -110,7 +111,7 @@ func tabulate[S any](ctx context.Context, a *automaton, first S, actions []actio
 		a.labels = append(a.labels, act.label)
 	}
 	for from := add(first); int(from) < len(a.edges); from++ {
-		if states.Bytes()+int64(len(a.edges)*len(actions))*edgeBytes > memory {
+		if states.Bytes()+int64(len(a.edges)*len(actions))*edgeBytes > memory || len(a.edges)%1024 == 0 && budget.Check(0) != nil {
 			return explore.ErrMemory
 		}
 		if err := context.Cause(ctx); err != nil {

@@ -177,7 +177,7 @@ func arrivals(nodes int, seed uint64, conditions Conditions) []int {
 }
 
 func TestLinksAreFIFOUnlessReordering(t *testing.T) {
-	for _, nodes := range []int{2, 2 * denseDegree} {
+	for _, nodes := range []int{2, 2 * DenseDegree} {
 		for _, delay := range []election.Duration{5, 3 * wheelSize} {
 			if got := arrivals(nodes, 1, Conditions{MaxDelay: delay}); len(got) != 1000 || !slices.IsSorted(got) {
 				t.Errorf("%d nodes, delay %d: not FIFO", nodes, delay)

@@ -74,8 +74,8 @@ const pageSize = 16
 // page is link.latest for a run of one node's ports.
 type page [pageSize]election.Time
 
-// denseDegree is the mean number of ports above which links are not stored.
-const denseDegree = 256
+// DenseDegree is the mean number of ports above which links are not stored.
+const DenseDegree = 256
 
 func newLinkTable(network Network, nodes []node) linkTable {
 	total := 0
@@ -83,7 +83,7 @@ func newLinkTable(network Network, nodes []node) linkTable {
 		nodes[index].ports = int32(network.OutDegree(index))
 		total += int(nodes[index].ports)
 	}
-	if total > denseDegree*len(nodes) {
+	if total > DenseDegree*len(nodes) {
 		return linkTable{latest: map[pair]*page{}}
 	}
 	stored := make([]link, 0, total)
