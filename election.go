@@ -5,18 +5,23 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hustings/hustings/driver"
+	"github.com/hustings/hustings/internal/cluster/timing"
 )
 
 // Election is one member's part in one named election. Its methods are safe
 // for concurrent use. Get one from [Node.Election].
 type Election struct {
-	node  *Node
-	name  string
-	ttl   time.Duration
-	board board
+	node      *Node
+	name      string
+	ttl       time.Duration
+	advertise string
+	board     board
+	vacancy   atomic.Pointer[vacancy] // nil after any news
+	leave     func() error
 
 	open  context.Context // done once closed
 	close context.CancelCauseFunc
@@ -29,13 +34,15 @@ type Election struct {
 	problem error              // nil while healthy
 	wake    context.CancelFunc // interrupts a campaign, or a wait for health
 	tenures map[string]uint64  // by who chose them
+	left    bool               // the seat has left, and its name may be another's
 }
 
 // host is an election as its arbiter sees it.
 type host struct{ *Election }
 
 func (h host) See(view driver.View) {
-	if leader := (Leader{view.Leader, view.Token}); h.board.post(leader) && leader != (Leader{}) {
+	defer h.vacancy.Store(nil)
+	if leader := (Leader{view.Leader, view.Token, view.Address}); h.board.post(leader) && leader != (Leader{}) {
 		h.node.member.Logger.Info("new leader", "election", h.name, "leader", leader.Name, "token", leader.Token)
 	}
 }
@@ -49,34 +56,49 @@ func (e *Election) Name() string { return e.name }
 // deciding to act: only a [Tenure] can say that. The zero value means that no
 // leader is known.
 type Leader struct {
-	Name  string
-	Token uint64
+	Name    string
+	Token   uint64
+	Address string // what it gave to [WithAdvertise], if anything
 }
 
 // Leader returns who leads, as far as this member knows. Without a leader, the
-// error wraps [ErrNoLeader] and says why, in words for an operator.
+// error wraps [ErrNoLeader] and says why, in words for an operator. It is cheap
+// enough to call for every request.
 func (e *Election) Leader() (Leader, error) {
 	if err := context.Cause(e.open); err != nil {
 		return Leader{}, err
 	}
 	self := e.node.member.Name
 	if lease := e.held(); lease != nil && lease.Remaining() > 0 {
-		return Leader{self, lease.Grant().Token}, nil
+		return Leader{self, lease.Grant().Token, e.advertise}, nil
 	}
 	// A view that names this member may be of a tenure that has just ended.
 	if leader := e.board.latest(); leader.Name != "" && leader.Name != self {
 		return leader, nil
 	}
+	now := e.node.member.Clock()
+	if known := e.vacancy.Load(); known != nil && now < known.until {
+		return Leader{}, known.err
+	}
 	report := e.seat.Report()
 	if report.Leader == nil {
-		return Leader{}, fmt.Errorf("%w: %s", ErrNoLeader, report.Reason)
+		err := fmt.Errorf("%w: %s", ErrNoLeader, report.Reason)
+		e.vacancy.Store(&vacancy{err, now + timing.Retry(e.ttl)})
+		return Leader{}, err
 	}
-	return Leader{*report.Leader, *cmp.Or(report.Token, new(uint64))}, nil
+	return Leader{*report.Leader, *cmp.Or(report.Token, new(uint64)), report.LeaderAddress}, nil
+}
+
+// vacancy is the latest reason why nobody leads. It is kept for a moment, so that
+// a busy service does not ask its arbiter for a report at every request.
+type vacancy struct {
+	err   error
+	until driver.Instant
 }
 
 // Watch returns a channel that gives the current leader and then each change.
 // A slow reader holds nothing up: it skips to the latest. The channel is closed
-// when ctx ends or the node closes.
+// when ctx ends, or the election or its node closes.
 func (e *Election) Watch(ctx context.Context) <-chan Leader {
 	hints := make(chan Leader, 1)
 	unsubscribe := e.board.subscribe(hints)
@@ -106,7 +128,9 @@ func (e *Election) ResignTo(name string) error {
 }
 
 func (e *Election) resign(heir string) (token uint64, err error) {
-	lease := e.held()
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	lease := e.lease
 	switch {
 	case lease == nil:
 		return 0, nil
@@ -126,9 +150,11 @@ func (e *Election) resign(heir string) (token uint64, err error) {
 // at the next vacancy; a sitting leader yields only under [WithPreemption]. It
 // fails, with [errors.ErrUnsupported], only on an arbiter that has no ranks.
 func (e *Election) SetPriority(priority int) error {
-	if e.ranked != nil {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.ranked != nil && !e.left {
 		e.ranked.SetPriority(priority)
-	} else if priority != 0 {
+	} else if e.ranked == nil && priority != 0 {
 		return e.node.unranked("a priority")
 	}
 	return nil
@@ -144,10 +170,19 @@ func (e *Election) SetHealth(problem error) {
 		e.wake()
 	}
 	e.problem = problem
-	if e.ranked != nil {
+	if e.ranked != nil && !e.left {
 		e.ranked.SetHealthy(problem == nil)
 	}
 	if problem != nil && e.lease != nil {
 		e.lease.Stop(fmt.Errorf("%w: unhealthy: %w", ErrResigned, problem))
 	}
+}
+
+// Close leaves the election. It tells the work to stop, with [ErrClosed], waits for
+// it to return and hands the lease over, so it must not be called from that work.
+// Afterwards the election costs nothing, and [Node.Election] can join its name
+// afresh. It may be called more than once.
+func (e *Election) Close() error {
+	<-e.shut()
+	return e.leave()
 }

@@ -13,8 +13,10 @@ var (
 	ErrLost = driver.ErrLost
 	// ErrResigned means that leadership is being handed over in good order.
 	ErrResigned = driver.ErrResigned
-	// ErrClosed means that the node has been closed.
-	ErrClosed = errors.New("node closed")
+	// ErrClaimed means that a tick, or a later one, has been claimed already.
+	ErrClaimed = driver.ErrClaimed
+	// ErrClosed means that the node or the election has been closed.
+	ErrClosed = errors.New("node or election closed")
 	// ErrNoLeader means that this member knows of no leader.
 	ErrNoLeader = errors.New("no leader")
 	// ErrBusy means that [Election.Lead] is already running for this election.

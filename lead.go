@@ -113,7 +113,7 @@ func (e *Election) serve(ctx context.Context, lease *driver.Lease, work func(con
 		return true, nil // the log was slow to take the news
 	}
 
-	err = work(ctx, Tenure{lease})
+	err = work(ctx, Tenure{lease, e})
 
 	if untilLost(lease) <= 0 {
 		lease.Lose() // the work may have seen the lapse before the timer

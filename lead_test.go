@@ -2,14 +2,19 @@ package hustings_test
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"runtime"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/cluster/clock"
+	"github.com/hustings/hustings/status"
 )
 
 const miserTTL = time.Second
@@ -25,6 +30,7 @@ type miser struct {
 
 func (*miser) Kind() string          { return "miser" }
 func (*miser) Close() error          { return nil }
+func (*miser) Leave() error          { return nil }
 func (*miser) Release(*driver.Lease) {}
 
 func (m *miser) Member() driver.Member {
@@ -113,4 +119,84 @@ func TestLeaderAllocatesNothingWhileThereIsOne(t *testing.T) {
 	}); allocations > 0 {
 		t.Errorf("%v allocations", allocations)
 	}
+}
+
+func (*miser) Report() status.Report { return status.Report{Reason: "nobody has asked"} }
+
+func TestLeaderAllocatesNothingInAVacancy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		election := (&miser{log: slog.DiscardHandler}).election(t)
+		if allocations := testing.AllocsPerRun(100, func() {
+			if _, err := election.Leader(); !errors.Is(err, hustings.ErrNoLeader) {
+				t.Fatal(err)
+			}
+		}); allocations > 0 {
+			t.Errorf("%v allocations", allocations)
+		}
+	})
+}
+
+func TestANodeForgetsAClosedElection(t *testing.T) {
+	arbiter := &miser{log: slog.DiscardHandler}
+	node, err := hustings.Open(arbiter)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer node.Close()
+	election, err := node.Election("job")
+	if err != nil || election.Close() != nil {
+		t.Fatal(err)
+	}
+	closed := weak.Make(election)
+	arbiter.host = nil
+	if runtime.GC(); closed.Value() != nil {
+		t.Error("the election is still in memory")
+	}
+}
+
+func TestABadAddressIsRefused(t *testing.T) {
+	node, err := hustings.Open(&miser{log: slog.DiscardHandler})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for address, want := range map[string]string{
+		strings.Repeat("x", 513): "longer than 512 bytes", "caf\xe9": "not valid UTF-8", "a\r\nb": "control character", "a\u009b": "control character",
+	} {
+		if _, err := node.Election("job", hustings.WithAdvertise(address)); !errors.Is(err, hustings.ErrConfig) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20q gave %v", address, err)
+		}
+	}
+}
+
+// clerk is a miser that grants every claim that reaches it.
+type clerk struct{ *miser }
+
+func (c clerk) Join(name string, settings driver.Settings, host driver.Host) (driver.Seat, error) {
+	_, err := c.miser.Join(name, settings, host)
+	return c, err
+}
+
+func (clerk) Claim(context.Context, *driver.Lease, time.Time) error { return nil }
+
+func TestOnlyATickThatHasComeIsClaimed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		node, _ := hustings.Open(clerk{&miser{log: slog.DiscardHandler}})
+		election, _ := node.Election("job")
+		ctx, cancel := context.WithCancel(t.Context())
+		_ = election.Lead(ctx, func(ctx context.Context, tenure hustings.Tenure) error {
+			defer cancel()
+			for _, tick := range []time.Time{{}, time.Now().Add(time.Hour)} {
+				if err := tenure.Claim(ctx, tick); !errors.Is(err, hustings.ErrConfig) {
+					t.Errorf("claiming %v gave %v", tick, err)
+				}
+			}
+			if tick := time.Now().Add(miserTTL / 10); tenure.Claim(ctx, tick) != nil || time.Now().Before(tick) {
+				t.Error("a tick that was about to come was not waited for")
+			}
+			if err := tenure.Claim(t.Context(), time.Now().Add(miserTTL)); !errors.Is(err, hustings.ErrLost) {
+				t.Errorf("a tick after the tenure gave %v", err)
+			}
+			return nil
+		})
+	})
 }

@@ -35,8 +35,8 @@ func Open(arbiter driver.Arbiter) (*Node, error) {
 }
 
 // Election joins the named election. Elections are independent of each other,
-// and a cluster carries up to 4,096. Asking for a name again returns the same
-// Election, and is an error if options are given.
+// and a cluster carries up to 4,096. Until it is closed, asking for its name
+// again returns the same Election, and is an error if options are given.
 func (n *Node) Election(name string, options ...Option) (*Election, error) {
 	chosen, err := choose(n.member, options)
 	if err != nil {
@@ -60,8 +60,9 @@ func (n *Node) Election(name string, options ...Option) (*Election, error) {
 
 // join needs the mutex.
 func (n *Node) join(name string, chosen choices) (_ *Election, err error) {
-	e := &Election{node: n, name: name, ttl: chosen.TTL, problem: chosen.problem, wake: func() {}}
+	e := &Election{node: n, name: name, ttl: chosen.TTL, advertise: chosen.Advertise, problem: chosen.problem, wake: func() {}}
 	e.open, e.close = context.WithCancelCause(context.Background())
+	e.leave = sync.OnceValue(func() error { return n.leave(e) })
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if ranker, ok := n.arbiter.(driver.Ranker); ok {
@@ -78,6 +79,20 @@ func (n *Node) join(name string, chosen choices) (_ *Election, err error) {
 	}
 	n.elections[name] = e
 	return e, nil
+}
+
+// leave frees the name of an election that has been shut.
+func (n *Node) leave(e *Election) error {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if n.closed {
+		return nil // closing the arbiter does it
+	}
+	e.mutex.Lock()
+	e.left = true
+	e.mutex.Unlock()
+	delete(n.elections, e.name)
+	return e.seat.Leave()
 }
 
 func (n *Node) check(chosen choices) error {

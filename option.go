@@ -35,7 +35,14 @@ func choose(member driver.Member, options []Option) (choices, error) {
 	if c.PreemptIn < 0 {
 		return c, fmt.Errorf("%w: the pre-emption delay %v is negative", ErrConfig, c.PreemptIn)
 	}
-	return c, nil
+	return c, driver.CheckAdvertise(c.Advertise)
+}
+
+// WithAdvertise says where this member serves, such as a URL. While it leads,
+// every member gives that as [Leader.Address]. It is at most 512 bytes of UTF-8,
+// with no control characters.
+func WithAdvertise(address string) Option {
+	return func(c *choices) { c.Advertise = address }
 }
 
 // WithPriority sets the member's rank. The higher priority is chosen, and among

@@ -11,10 +11,14 @@ import (
 // /v1/status gives.
 func (e *Election) Status() status.Report {
 	e.mutex.Lock() // which also makes an arbiter that asks early wait for its own Join
-	seat, problem := e.seat, e.problem
+	seat, problem, left := e.seat, e.problem, e.left
 	e.mutex.Unlock()
 
-	report := seat.Report()
+	const closed = "this member has left the election"
+	report := status.Report{Reason: closed, NotReady: closed, Warnings: []string{}, Members: []status.Member{}}
+	if !left {
+		report = seat.Report()
+	}
 	report.Name, report.Arbiter, report.Election = e.node.member.Name, e.node.arbiter.Kind(), e.name
 	report.TTLMs, report.Changes = status.Milliseconds(e.ttl), e.board.history()
 	for i := range report.Members {
@@ -27,12 +31,12 @@ func (e *Election) Status() status.Report {
 		if grant, left := lease.Grant(), lease.Remaining(); left > 0 {
 			report.IsLeader, report.ChosenBy = true, grant.ChosenBy
 			report.TTLMs, report.LeaseLeftMs = status.Milliseconds(grant.TTL), status.Milliseconds(left)
-			report.Leader, report.Token, report.Reason = new(report.Name), new(grant.Token), ""
+			report.Leader, report.Token, report.LeaderAddress, report.Reason = new(report.Name), new(grant.Token), e.advertise, ""
 			return report
 		}
 	}
 	if report.Leader != nil && *report.Leader == report.Name {
-		report.Leader, report.Token, report.LeaseLeftMs = nil, nil, 0
+		report.Leader, report.Token, report.LeaderAddress, report.LeaseLeftMs = nil, nil, "", 0
 		report.Reason = "this member is between tenures"
 	}
 	return report

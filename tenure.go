@@ -1,6 +1,9 @@
 package hustings
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/hustings/hustings/driver"
@@ -8,7 +11,10 @@ import (
 
 // Tenure is one unbroken spell of leadership, given to the work that
 // [Election.Lead] runs. It may be copied and shared between goroutines.
-type Tenure struct{ lease *driver.Lease }
+type Tenure struct {
+	lease    *driver.Lease
+	election *Election
+}
 
 // Token returns the fencing token, which is larger than that of any earlier
 // tenure of this election. No lease can stop work that was paused in mid-step
@@ -38,6 +44,42 @@ func (t Tenure) Lost() <-chan struct{} { return t.lease.Lost() }
 // Exclusive reports whether no other member can lead during this tenure. It is
 // false only in [ModeAvailable], where tokens fence nothing.
 func (t Tenure) Exclusive() bool { return !t.lease.Grant().Shared }
+
+// Claim takes a tick of a schedule, so that its job runs at most once however the
+// lead moves. It succeeds at most once for each tick of an election, across all
+// members and tenures, and returns [ErrClaimed] if that tick or a later one has
+// been taken. It rides out passing faults until ctx ends, or returns [ErrLost].
+// After those the tick may have been recorded, and then nobody runs it.
+//
+// A tick in the future would block all before it. So Claim waits for a tick that
+// is less than a TTL away, and refuses a later one. On an arbiter that records no
+// claims, the error is [errors.ErrUnsupported].
+func (t Tenure) Claim(ctx context.Context, tick time.Time) error {
+	if err := t.Check(); err != nil {
+		return err
+	}
+	claimer, ok := t.election.seat.(driver.Claimer)
+	if !ok {
+		return fmt.Errorf("%w: %s records no claims", errors.ErrUnsupported, t.election.node.arbiter.Kind())
+	}
+	tick = tick.Round(0) // the wall clock alone, which is all that members share
+	if !tick.After(time.Unix(0, 0)) {
+		return fmt.Errorf("%w: the tick %v is not after 1970", ErrConfig, tick)
+	}
+	for early := time.Until(tick); early > 0; early = time.Until(tick) {
+		if early > t.election.ttl {
+			return fmt.Errorf("%w: the tick %v is %v in the future", ErrConfig, tick, early.Round(time.Millisecond))
+		}
+		select {
+		case <-time.After(early):
+		case <-t.Lost():
+			return ErrLost
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return claimer.Claim(ctx, t.lease, tick)
+}
 
 // Lease returns what a supervisor needs to enforce the tenure on another process.
 // Work that runs in this process has no use for it.

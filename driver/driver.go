@@ -17,6 +17,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/hustings/hustings/status"
 )
@@ -26,6 +27,7 @@ var (
 	ErrLost     = errors.New("leadership lost")
 	ErrResigned = errors.New("leadership resigned")
 	ErrConfig   = errors.New("invalid configuration")
+	ErrClaimed  = errors.New("the tick has been claimed")
 )
 
 // Arbiter is one member's link to whatever grants its leases.
@@ -34,11 +36,13 @@ type Arbiter interface {
 	Kind() string
 	// Member returns the member's configuration. Hustings fills in the defaults.
 	Member() Member
-	// Join begins to follow an election, without waiting for the network. It is
-	// called once for each name, and never by two goroutines at once. A node may
-	// have very many seats, so one that is idle should cost little.
+	// Join begins to follow an election, without waiting for the network. A name
+	// is joined again only after its seat has left. Calls of Join, [Seat.Leave] and
+	// Close come one at a time. A node may have very many seats, so one that is
+	// idle should cost little.
 	Join(election string, settings Settings, host Host) (Seat, error)
-	// Close is called once, after every lease has been released.
+	// Close is called once, after every lease has been released. It stands for
+	// Leave on the seats that remain.
 	Close() error
 }
 
@@ -54,9 +58,26 @@ type Seat interface {
 	// [ErrResigned], the other members get the first chance to lead.
 	Release(*Lease)
 	// Report describes the election without waiting for the network, and may be
-	// called at any time. Hustings fills in what it knows itself: the names, the
-	// TTL, the changes, and this member's own health and tenure.
+	// called at any time, even after Leave. Hustings fills in what it knows itself:
+	// the names, the TTL, the changes, and this member's own health and tenure.
 	Report() status.Report
+	// Leave stops following the election and frees all that the seat holds, without
+	// waiting for the network. It is called once, when no lease is held or sought.
+	// Tokens and claims must go on rising if the name is joined again.
+	Leave() error
+}
+
+// Claimer is a [Seat] that can record ticks, for Tenure.Claim.
+type Claimer interface {
+	// Claim records that a lease has taken a tick. It returns nil at most once for
+	// each tick of the election, across all members and tenures, and only once the
+	// record will reach every successor. It returns [ErrClaimed] if that tick or a
+	// later one is on record, and [ErrLost] once the lease is. It rides out passing
+	// faults until ctx ends.
+	//
+	// The tick has come by this member's wall clock. Calls may overlap each other,
+	// and the lease's Release.
+	Claim(ctx context.Context, l *Lease, tick time.Time) error
 }
 
 // Host is the election that a [Seat] serves. Hustings implements it. Do not call
@@ -73,8 +94,9 @@ type Host interface {
 
 // View is who leads an election, as far as a member knows. The zero value is nobody.
 type View struct {
-	Leader string
-	Token  uint64
+	Leader  string
+	Token   uint64
+	Address string // the leader's [Settings.Advertise]
 }
 
 // Ranker is an [Arbiter] that can prefer one member to another. Hustings calls

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/cluster/clock"
@@ -53,8 +56,11 @@ func (m Member) Complete() (Member, error) {
 // TTL is that election's.
 type Settings struct {
 	Member
-	Grace   time.Duration
-	OnRenew func(took time.Duration) // may be nil; the [Lease] calls it
+	Grace time.Duration
+	// Advertise is where the member serves, or empty. While it leads, the arbiter
+	// gives this to the others, in [View.Address] and in their reports.
+	Advertise string
+	OnRenew   func(took time.Duration) // may be nil; the [Lease] calls it
 }
 
 // Rank says how a [Ranker] should choose. The zero value states no preference.
@@ -75,3 +81,20 @@ func CheckTTL(what string, ttl time.Duration) error {
 
 // CheckName refuses what cannot name a member or an election.
 func CheckName(name string) error { return wire.ValidateName(name) }
+
+// MostAdvertise is the longest [Settings.Advertise], in bytes.
+const MostAdvertise = 512
+
+// CheckAdvertise refuses what cannot be a [Settings.Advertise]. An arbiter can use
+// it on an address that it reads from its store.
+func CheckAdvertise(address string) error {
+	switch {
+	case len(address) > MostAdvertise:
+		return fmt.Errorf("%w: the advertised address %.20q... is longer than %d bytes", ErrConfig, address, MostAdvertise)
+	case !utf8.ValidString(address):
+		return fmt.Errorf("%w: the advertised address %q is not valid UTF-8", ErrConfig, address)
+	case strings.ContainsFunc(address, unicode.IsControl):
+		return fmt.Errorf("%w: the advertised address %q holds a control character", ErrConfig, address)
+	}
+	return nil
+}

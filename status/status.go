@@ -11,11 +11,12 @@ type Report struct {
 	Cluster  string `json:"cluster"`
 	Election string `json:"election"`
 
-	IsLeader bool    `json:"is_leader"`
-	Leader   *string `json:"leader"`
-	Token    *uint64 `json:"token"`
-	Reason   string  `json:"reason"`    // why there is no leader
-	ChosenBy string  `json:"chosen_by"` // on the leader: the nominator that picked it
+	IsLeader      bool    `json:"is_leader"`
+	Leader        *string `json:"leader"`
+	Token         *uint64 `json:"token"`
+	LeaderAddress string  `json:"leader_address"` // what the leader advertises, if anything
+	Reason        string  `json:"reason"`         // why there is no leader
+	ChosenBy      string  `json:"chosen_by"`      // on the leader: the nominator that picked it
 
 	NextInLine  *string `json:"next_in_line"`
 	TTLMs       float64 `json:"ttl_ms"`

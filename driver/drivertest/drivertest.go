@@ -3,7 +3,8 @@
 //
 // Besides the contract of package driver, it expects an arbiter without ranks to
 // choose the candidate that has waited longest, and a leader's report to list the
-// waiting candidates and name the next in line.
+// waiting candidates and name the next in line. The scenarios on claims are skipped
+// for an arbiter that records none.
 package drivertest
 
 import (

@@ -48,6 +48,7 @@ type Fleet struct {
 type Member struct {
 	*hustings.Election
 	Name     string
+	Address  string // what it advertises, for [Fleet.Hears] to expect
 	Node     *hustings.Node
 	Withdraw context.CancelFunc // ends its campaign
 	Returned chan error         // what Lead did
@@ -78,9 +79,14 @@ func (f *Fleet) Join(name string, options ...hustings.Option) *Member {
 	f.Helper()
 	started := f.Start(name, f.Logger.With("member", name))
 	f.Cleanup(func() { f.Must(started.Close()) })
-	election, err := started.Election(Subject, options...)
+	return f.enter(name, started, options...)
+}
+
+func (f *Fleet) enter(name string, node *hustings.Node, options ...hustings.Option) *Member {
+	f.Helper()
+	election, err := node.Election(Subject, options...)
 	f.Must(err)
-	f.Members[name] = &Member{Election: election, Name: name, Node: started}
+	f.Members[name] = &Member{Election: election, Name: name, Node: node}
 	return f.Members[name]
 }
 
@@ -214,7 +220,7 @@ func (f *Fleet) Hears(m *Member, s *Spell) {
 	f.Helper()
 	var want hustings.Leader
 	if s != nil {
-		want = hustings.Leader{Name: s.Name, Token: s.Token()}
+		want = hustings.Leader{Name: s.Name, Token: s.Token(), Address: s.Address}
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()

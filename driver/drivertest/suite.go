@@ -3,6 +3,9 @@ package drivertest
 import (
 	"context"
 	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/algorithm/clique"
@@ -122,6 +125,107 @@ var suite = map[string]func(*Fleet){
 		_, err := first.Node.Election("another")
 		f.Is(err, hustings.ErrClosed)
 	},
+	"LeavingHandsOverAndFreesTheName": func(f *Fleet) {
+		first := f.Elect("a", "b")
+		f.Must(first.Close())
+		if !first.over() {
+			f.Error("Close returned before the work did")
+		}
+		f.Is(Receive(f, "Lead to return", first.Returned), hustings.ErrClosed)
+		second := f.NextIs("b")
+		if waited := second.Since.Sub(first.until); waited > TTL/2 {
+			f.Errorf("the successor waited %v: the lease was not released", waited)
+		}
+		again := f.Campaign(f.enter("a", first.Node, hustings.WithGrace(TTL/3)))
+		f.Must(first.Close()) // the old election no longer speaks for the name
+		first.SetHealth(errors.New("closed"))
+		f.AwaitLine(second, "a")
+		f.Must(second.Close())
+		f.Hears(again, f.NextIs("a"))
+		if report := first.Status(); report.Leader != nil || report.Ready {
+			f.Errorf("a closed election says %+v", report)
+		}
+	},
+	"AMemberThatJoinsAgainHearsOfTheLeader": func(f *Fleet) {
+		first, follower := f.Elect("a"), f.Join("b")
+		f.Hears(follower, first)
+		f.Must(follower.Close())
+		f.Hears(f.enter("b", follower.Node), first)
+	},
+	"TokensRiseAfterEverybodyHasLeft": func(f *Fleet) {
+		first := f.Elect("a")
+		f.Must(first.Close())
+		f.Campaign(f.enter("a", first.Node))
+		f.NextIs("a")
+	},
+	"AllHearTheLeadersAddress": func(f *Fleet) {
+		const address = `https://[::1]:8443/é?a=b,c "d"`
+		f.Campaign(f.Join("a", hustings.WithAdvertise(address))).Address = address
+		first := f.Next()
+		f.Campaign(f.Join("b"))
+		f.AwaitLine(first, "b")
+		f.Join("c")
+		agree := func(s *Spell) {
+			for _, m := range f.Members {
+				f.Hears(m, s)
+				if leader, _ := m.Leader(); leader.Address != s.Address || m.Status().LeaderAddress != s.Address {
+					f.Errorf("%s gives the addresses %q and %q for %s", m.Name, leader.Address, m.Status().LeaderAddress, s.Name)
+				}
+			}
+		}
+		agree(first)
+		first.Resign()
+		agree(f.NextIs("b"))
+	},
+	"ATickIsClaimedOnceAcrossTenures": func(f *Fleet) {
+		first := f.Elect("a", "b")
+		tick := f.claimFirst(first)
+		f.Is(first.Claim(f.Context(), tick), hustings.ErrClaimed)
+		first.Resign()
+		second := f.NextIs("b")
+		f.Is(first.Claim(f.Context(), tick.Add(time.Second)), hustings.ErrLost)
+		f.Is(second.Claim(f.Context(), tick), hustings.ErrClaimed)
+		f.Is(second.Claim(f.Context(), tick.Add(-time.Millisecond)), hustings.ErrClaimed)
+		tick = soon()
+		f.Must(second.Claim(f.Context(), tick))
+
+		f.Must(first.Close())
+		f.Must(second.Close())
+		f.Campaign(f.Join("c"))
+		third := f.NextIs("c")
+		f.Is(third.Claim(f.Context(), tick), hustings.ErrClaimed)
+		f.Must(third.Claim(f.Context(), soon()))
+	},
+	"OfClaimsMadeAtOnceOneSucceeds": func(f *Fleet) {
+		first := f.Elect("a")
+		f.claimFirst(first)
+		var claims sync.WaitGroup
+		var won atomic.Int64
+		tick := soon()
+		for range 8 {
+			claims.Go(func() {
+				if err := first.Claim(f.Context(), tick); err == nil {
+					won.Add(1)
+				} else if !errors.Is(err, hustings.ErrClaimed) {
+					f.Error(err)
+				}
+			})
+		}
+		if claims.Wait(); won.Load() != 1 {
+			f.Errorf("%d claims of one tick succeeded", won.Load())
+		}
+		f.Lasts(first, TTL/2)
+	},
+	"ALeaderCutOffClaimsNothing": func(f *Fleet) {
+		first := f.Elect("a", "b")
+		f.claimFirst(first)
+		f.Cut("a")
+		ctx, cancel := context.WithTimeout(f.Context(), Patience)
+		defer cancel()
+		f.Is(first.Claim(ctx, soon()), hustings.ErrLost)
+		f.Must(f.NextIs("b").Claim(ctx, soon()))
+		f.Heal("a")
+	},
 	"LeadReturnsWhatTheWorkDoes": func(f *Fleet) {
 		m, failure := f.Join("a"), errors.New("the work failed")
 		f.Is(m.Lead(f.Context(), func(ctx context.Context, _ hustings.Tenure) error {
@@ -165,4 +269,19 @@ var suite = map[string]func(*Fleet){
 		first.Resign()
 		f.NextIs("c")
 	},
+}
+
+// soon returns a tick that is about to come, in whole milliseconds.
+func soon() time.Time { return time.Now().Add(10 * time.Millisecond).Truncate(time.Millisecond) }
+
+// claimFirst claims a tick, or skips the scenario if the arbiter records none.
+func (f *Fleet) claimFirst(s *Spell) time.Time {
+	f.Helper()
+	tick := soon()
+	err := s.Claim(f.Context(), tick)
+	if errors.Is(err, errors.ErrUnsupported) {
+		f.Skip(err)
+	}
+	f.Must(err)
+	return tick
 }

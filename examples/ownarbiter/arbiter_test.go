@@ -24,7 +24,9 @@ type server struct {
 
 type row struct {
 	holder  string
+	address string
 	token   uint64
+	claimed time.Time
 	expires time.Time
 	line    []string // the candidates, the longest waiting first
 }
@@ -35,7 +37,8 @@ func (r *row) held() bool { return time.Now().Before(r.expires) }
 type arbiter struct {
 	server    *server
 	member    driver.Member
-	closed    chan struct{}
+	open      context.Context
+	close     context.CancelFunc
 	following sync.WaitGroup
 }
 
@@ -44,16 +47,18 @@ func (a *arbiter) Member() driver.Member { return a.member }
 
 func (a *arbiter) Join(election string, settings driver.Settings, host driver.Host) (driver.Seat, error) {
 	s := &seat{server: a.server, election: election, settings: settings}
+	ctx, leave := context.WithCancel(a.open)
+	s.leave = leave
 	a.following.Go(func() {
 		for {
 			var view driver.View
 			if report := s.Report(); report.Leader != nil {
-				view = driver.View{Leader: *report.Leader, Token: *report.Token}
+				view = driver.View{Leader: *report.Leader, Token: *report.Token, Address: report.LeaderAddress}
 			}
 			host.See(view)
 			select {
 			case <-time.After(poll):
-			case <-a.closed:
+			case <-ctx.Done():
 				return
 			}
 		}
@@ -62,7 +67,7 @@ func (a *arbiter) Join(election string, settings driver.Settings, host driver.Ho
 }
 
 func (a *arbiter) Close() error {
-	close(a.closed)
+	a.close()
 	a.following.Wait()
 	return nil
 }
@@ -72,6 +77,12 @@ type seat struct {
 	election string
 	settings driver.Settings
 	renewing sync.WaitGroup
+	leave    context.CancelFunc
+}
+
+func (s *seat) Leave() error {
+	s.leave()
+	return nil
 }
 
 // transact runs a transaction on the election's row, unless the request is lost.
@@ -106,10 +117,13 @@ func (s *seat) Acquire(ctx context.Context) (*driver.Lease, error) {
 			if r.held() || r.line[0] != name {
 				return
 			}
+			if s.server.flaw == "forgets claims" {
+				r.claimed = time.Time{}
+			}
 			if r.token == 0 || s.server.flaw != "repeats tokens" {
 				r.token++
 			}
-			r.holder, r.expires, grant.Token = name, s.expiry(), r.token
+			r.holder, r.address, r.expires, grant.Token = name, s.settings.Advertise, s.expiry(), r.token
 		})
 		if grant.Token != 0 {
 			lease := driver.NewLease(s.settings, grant)
@@ -149,11 +163,37 @@ func (s *seat) Release(lease *driver.Lease) {
 	})
 }
 
+// Claim makes the seat a [driver.Claimer], which is optional.
+func (s *seat) Claim(ctx context.Context, lease *driver.Lease, tick time.Time) (err error) {
+	for answered := false; ; {
+		s.transact(func(r *row) {
+			switch answered = true; {
+			case !r.held() || r.token != lease.Grant().Token:
+				err = driver.ErrLost
+			case !tick.After(r.claimed):
+				err = driver.ErrClaimed
+			default:
+				r.claimed = tick
+			}
+		})
+		if answered {
+			return err
+		}
+		select {
+		case <-time.After(poll):
+		case <-lease.Lost():
+			return driver.ErrLost
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
 func (s *seat) Report() status.Report {
 	report := status.Report{Exclusive: true, Reason: "the table cannot be read"}
 	s.transact(func(r *row) {
 		if report.Ready, report.Reason = true, "the lease is free"; r.held() {
-			report.Leader, report.Token, report.Reason = new(r.holder), new(r.token), ""
+			report.Leader, report.Token, report.LeaderAddress, report.Reason = new(r.holder), new(r.token), r.address, ""
 		}
 		for _, name := range r.line {
 			report.Members = append(report.Members, status.Member{Name: name, Role: status.Candidate})

@@ -1,6 +1,7 @@
 package ownarbiter
 
 import (
+	"context"
 	"flag"
 	"log/slog"
 	"os"
@@ -26,6 +27,7 @@ func TestTheSuiteFailsAFlawedArbiter(t *testing.T) {
 	for flaw, complaint := range map[string]string{
 		"expires early":  "b began while a still led",
 		"repeats tokens": "the token of b, 1, is not above 1",
+		"forgets claims": "want the tick has been claimed",
 		"never releases": "the lease was not released",
 	} {
 		output, err := exec.Command(os.Args[0], "-test.run", "TestConforms", "-flaw", flaw).CombinedOutput()
@@ -43,8 +45,9 @@ type bed struct {
 func (b bed) Start(name string, log *slog.Logger) *hustings.Node {
 	origin := time.Now().Add(-time.Hour)
 	virtual := func() driver.Instant { return time.Since(origin) }
+	open, stop := context.WithCancel(context.Background())
 	node, err := hustings.Open(&arbiter{
-		server: b.server, closed: make(chan struct{}),
+		server: b.server, open: open, close: stop,
 		member: driver.Member{Name: name, TTL: drivertest.TTL, Logger: log, Clock: virtual},
 	})
 	if err != nil {

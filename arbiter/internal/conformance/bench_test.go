@@ -159,5 +159,5 @@ func cutOffClientGo(b *testing.B, on *kubeBed) takeover {
 	told := doneAt(drivertest.Receive(b, "a leader", first).ctx.Done())
 	second, stop := on.stock("b", defaults)
 	defer stop()
-	return takeover{cutAtRandom(on), drivertest.Receive(b, "the leader to stop", told), drivertest.Receive(b, "a successor", second).Since}
+	return takeover{cutAtRandom(on), drivertest.Receive(b, "the leader to stop", told), drivertest.Receive(b, "a successor", second).since}
 }

@@ -18,7 +18,6 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/hustings/hustings/arbiter/internal/remote"
-	"github.com/hustings/hustings/driver"
 )
 
 // Follow reads the queue and applies each change to it.
@@ -112,9 +111,9 @@ func (l *line) apply(events []*clientv3.Event) bool {
 func (l *line) sight() remote.Sight {
 	sight := remote.Sight{Revision: uint64(l.revision)}
 	for i, kv := range l.keys {
-		candidate := remote.Candidate{ID: string(kv.Key), Name: string(kv.Value)}
-		if driver.CheckName(candidate.Name) != nil {
-			// Another client's: a lock has no value, and a proposal may be anything.
+		said, ours := parseValue(kv.Value)
+		candidate := remote.Candidate{ID: string(kv.Key), Name: said.Name, Address: said.Address}
+		if !ours {
 			candidate.Name = strings.ToValidUTF8(candidate.ID, "?")
 		}
 		if kv.Lease == 0 {

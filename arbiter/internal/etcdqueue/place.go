@@ -47,7 +47,7 @@ func (q *queue) join(ctx context.Context) error {
 		put, err := hedge(ctx, q.hedging(), func(ctx context.Context) (*clientv3.TxnResponse, error) {
 			return q.client.Txn(ctx).
 				If(clientv3.Compare(clientv3.CreateRevision(place.key), "=", 0)).
-				Then(clientv3.OpPut(place.key, q.Name, clientv3.WithLease(place.lease))).
+				Then(clientv3.OpPut(place.key, value{Name: q.Name, Address: q.Settings.Advertise}.String(), clientv3.WithLease(place.lease))).
 				Else(clientv3.OpGet(place.key)).
 				Commit()
 		})

@@ -121,9 +121,9 @@ func (c *contender) play(next move, from record, former string) (*driver.Lease, 
 	var lease *coordinationv1.Lease
 	switch next {
 	case acquire:
-		lease = from.acquired(c.identity, c.Settings.TTL, time.Now())
+		lease = from.acquired(c.identity, c.Settings.Advertise, c.Settings.TTL, time.Now())
 	case adopt:
-		lease = from.renewed(cmp.Or(from.note.Token, from.revision), time.Now())
+		lease = from.renewed(cmp.Or(from.note.Token, from.revision), c.Settings.Advertise, time.Now())
 	case enrol:
 		lease = from.enrolled(c.identity)
 	case release:
@@ -179,7 +179,7 @@ func (c *contender) renew(ctx context.Context, identity string, token uint64) (e
 		if r.holder() != identity {
 			return nil
 		}
-		return r.renewed(token, time.Now())
+		return r.renewed(token, c.Settings.Advertise, time.Now())
 	})
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/hustings/hustings/arbiter/internal/remote"
+	"github.com/hustings/hustings/driver"
 )
 
 const (
@@ -26,7 +27,8 @@ const (
 type note struct {
 	Version int      `json:"version"`
 	Holder  string   `json:"holder,omitempty"`
-	Token   uint64   `json:"token,omitempty"` // absent from the acquiring write, which cannot know its own version
+	Token   uint64   `json:"token,omitempty"`   // absent from the acquiring write, which cannot know its own version
+	Address string   `json:"address,omitempty"` // what the holder advertises
 	Resign  bool     `json:"resign,omitempty"`
 	Line    []string `json:"line,omitempty"` // identities, the next first
 }
@@ -90,8 +92,8 @@ func (r record) with(n note) *coordinationv1.Lease {
 }
 
 // acquired drops from the line all who were ahead and have missed their turn.
-func (r record) acquired(identity string, ttl time.Duration, now time.Time) *coordinationv1.Lease {
-	n := note{Holder: identity}
+func (r record) acquired(identity, address string, ttl time.Duration, now time.Time) *coordinationv1.Lease {
+	n := note{Holder: identity, Address: address}
 	if at := slices.Index(r.note.Line, identity); at >= 0 {
 		n.Line = r.note.Line[at+1:]
 	}
@@ -112,9 +114,10 @@ func (r record) acquired(identity string, ttl time.Duration, now time.Time) *coo
 	return lease
 }
 
-func (r record) renewed(token uint64, now time.Time) *coordinationv1.Lease {
+// renewed says the address again, as a candidate of the first release drops it when it enrols.
+func (r record) renewed(token uint64, address string, now time.Time) *coordinationv1.Lease {
 	n := r.note
-	n.Holder, n.Token = r.holder(), token
+	n.Holder, n.Token, n.Address = r.holder(), token, address
 	lease := r.with(n)
 	// The server accepts a write that changes nothing, and tells nobody of it.
 	if last := lease.Spec.RenewTime; last != nil && last.UnixMicro() == now.UnixMicro() {
@@ -160,6 +163,9 @@ func (r record) sight(expires time.Duration) remote.Sight {
 	sight := remote.Sight{Revision: r.revision, Holder: candidate(r.holder()), Token: r.note.Token, Expires: expires, Resign: r.note.Resign}
 	if r.note.Holder == "" {
 		sight.Holder.Name = r.holder() // another client's identity has no known parts
+	}
+	if driver.CheckAdvertise(r.note.Address) == nil {
+		sight.Holder.Address = r.note.Address
 	}
 	for _, identity := range r.note.Line {
 		sight.Line = append(sight.Line, candidate(identity))

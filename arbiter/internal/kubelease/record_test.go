@@ -30,7 +30,7 @@ func stored(t *testing.T, lease *coordinationv1.Lease) record {
 
 // held returns a Lease of three seconds, with a line.
 func held(t *testing.T, holder string, line ...string) record {
-	r := stored(t, absent("job", 0).acquired(holder, 2*time.Second, noon))
+	r := stored(t, absent("job", 0).acquired(holder, "", 2*time.Second, noon))
 	for _, identity := range line {
 		r = stored(t, r.enrolled(identity))
 	}
@@ -59,7 +59,7 @@ func TestTheDurationIsTheTTLRoundedUpAndASecond(t *testing.T) {
 	for ttl, want := range map[time.Duration]time.Duration{
 		50 * time.Millisecond: 2 * time.Second, 2 * time.Second: 3 * time.Second, 2001 * time.Millisecond: 4 * time.Second,
 	} {
-		if got := stored(t, absent("job", 0).acquired("a", ttl, noon)).duration(); got != want {
+		if got := stored(t, absent("job", 0).acquired("a", "", ttl, noon)).duration(); got != want {
 			t.Errorf("a TTL of %v is written as %v, want %v", ttl, got, want)
 		}
 	}
@@ -79,7 +79,7 @@ func TestTheTokenSurvivesOthersWritesButNotAnotherClientsWin(t *testing.T) {
 
 func TestARenewalChangesTheRecordThoughTheWallClockStands(t *testing.T) {
 	r := held(t, "a_1")
-	if renewed := r.renewed(1, noon); renewed.Spec.RenewTime.Equal(r.lease.Spec.RenewTime) {
+	if renewed := r.renewed(1, "", noon); renewed.Spec.RenewTime.Equal(r.lease.Spec.RenewTime) {
 		t.Error("the renewal changes nothing")
 	}
 }
@@ -87,7 +87,7 @@ func TestARenewalChangesTheRecordThoughTheWallClockStands(t *testing.T) {
 func TestAWinnerDropsThoseWhoMissedTheirTurn(t *testing.T) {
 	r := held(t, "a", "b", "c", "d")
 	for winner, want := range map[string][]string{"b": {"c", "d"}, "c": {"d"}, "outsider": nil} {
-		if got := stored(t, r.acquired(winner, time.Second, noon)).note.Line; !slices.Equal(got, want) {
+		if got := stored(t, r.acquired(winner, "", time.Second, noon)).note.Line; !slices.Equal(got, want) {
 			t.Errorf("%s leaves the line %v, want %v", winner, got, want)
 		}
 	}
@@ -111,7 +111,7 @@ func TestTheCountRestartsOnlyOnARenewal(t *testing.T) {
 	}{
 		"the same":     {r, 13 * second},
 		"an enrolment": {stored(t, r.enrolled("b")), 13 * second},
-		"a renewal":    {stored(t, r.renewed(1, noon.Add(-time.Hour))), 15 * second},
+		"a renewal":    {stored(t, r.renewed(1, "", noon.Add(-time.Hour))), 15 * second},
 		"a release":    {stored(t, r.without("a")), 12 * second},
 		"a deletion":   {absent("job", 9), 15 * second},
 	} {

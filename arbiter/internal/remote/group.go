@@ -10,7 +10,7 @@ import (
 	"github.com/hustings/hustings/driver"
 )
 
-// Seat is one election on one kind of arbiter. It gets Report by embedding its [Member].
+// Seat is one election on one kind of arbiter. It gets Report and Leave by embedding its [Member].
 type Seat interface {
 	driver.Seat
 	// Follow reads the election, watches it, and passes what it sees to
@@ -35,9 +35,8 @@ type Group struct {
 	server Server
 	member driver.Member
 
-	running    context.Context
-	stop       context.CancelFunc
-	background sync.WaitGroup
+	running context.Context
+	stop    context.CancelFunc
 
 	mutex   sync.Mutex
 	members map[string]*Member
@@ -60,7 +59,7 @@ func (g *Group) Member() driver.Member { return g.member }
 func (g *Group) Join(election string, settings driver.Settings, host driver.Host) (driver.Seat, error) {
 	member, seat, err := g.follow(election, settings)
 	if err == nil {
-		g.background.Go(func() { member.announce(g.running, host) })
+		member.background.Go(func() { member.announce(member.life, host) })
 	}
 	return seat, err
 }
@@ -68,7 +67,7 @@ func (g *Group) Join(election string, settings driver.Settings, host driver.Host
 func (g *Group) follow(election string, settings driver.Settings) (*Member, Seat, error) {
 	member := &Member{
 		Name: settings.Name, Election: election, Settings: settings, Now: settings.Clock,
-		kind: g.server.Kind, log: settings.Logger.With("election", election),
+		group: g, kind: g.server.Kind, log: settings.Logger.With("election", election),
 		sight: Sight{Problem: errConnecting}, changed: make(chan struct{}),
 	}
 	seat, err := g.server.Seat(member)
@@ -78,8 +77,19 @@ func (g *Group) follow(election string, settings driver.Settings) (*Member, Seat
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	g.members[election] = member
-	g.background.Go(func() { member.follow(g.running, seat) })
+	member.life, member.stop = context.WithCancel(g.running)
+	member.background.Go(func() { member.follow(member.life, seat) })
 	return member, seat, nil
+}
+
+// Leave stops following the election.
+func (m *Member) Leave() error {
+	m.stop()
+	m.background.Wait()
+	m.group.mutex.Lock()
+	defer m.group.mutex.Unlock()
+	delete(m.group.members, m.Election)
+	return nil
 }
 
 // Alive does not return if an election has hung.
@@ -98,7 +108,11 @@ func (g *Group) Refusals() map[string]uint64 { return nil }
 // Close stops following.
 func (g *Group) Close() error {
 	g.stop()
-	g.background.Wait()
+	g.mutex.Lock()
+	for _, member := range g.members {
+		member.background.Wait()
+	}
+	g.mutex.Unlock()
 	if g.server.Disconnect == nil {
 		return nil
 	}

@@ -15,8 +15,9 @@ import (
 
 // Candidate is one bid for one tenure.
 type Candidate struct {
-	ID   string // never used again
-	Name string
+	ID      string // never used again
+	Name    string
+	Address string // what it advertises; known at least of a holder
 }
 
 // Sight is what a member last saw of its election.
@@ -49,6 +50,11 @@ type Member struct {
 	kind   string
 	log    *slog.Logger
 	looked sync.Once
+
+	group      *Group
+	life       context.Context // ends when the member leaves
+	stop       context.CancelFunc
+	background sync.WaitGroup
 
 	mutex       sync.Mutex
 	sight       Sight

@@ -14,7 +14,7 @@ func (m *Member) leader() (leader driver.View, reason string) {
 	sight := m.sight
 	switch {
 	case m.tenure != nil && !m.tenure.over && m.tenure.term.Remaining() > 0:
-		return driver.View{Leader: m.Name, Token: m.tenure.term.Grant().Token}, ""
+		return driver.View{Leader: m.Name, Token: m.tenure.term.Grant().Token, Address: m.Settings.Advertise}, ""
 	case sight.Problem != nil:
 		reason = fmt.Sprintf("%s cannot be read: %v", m.kind, sight.Problem)
 	case sight.Holder.ID == "" && len(sight.Line) == 0 && !m.campaigning:
@@ -26,7 +26,7 @@ func (m *Member) leader() (leader driver.View, reason string) {
 	case sight.Expires != 0 && sight.Expires <= m.Now():
 		reason = fmt.Sprintf("the lease of %s has run out", sight.Holder.Name)
 	default:
-		return driver.View{Leader: sight.Holder.Name, Token: sight.Token}, ""
+		return driver.View{Leader: sight.Holder.Name, Token: sight.Token, Address: sight.Holder.Address}, ""
 	}
 	if sight.Problem == nil && m.trouble != nil {
 		reason += fmt.Sprintf(": %v", m.trouble)
@@ -49,7 +49,7 @@ func (m *Member) Report() status.Report {
 		report.NextInLine = new(m.sight.Line[0].Name)
 	}
 	if leader.Leader != "" {
-		report.Leader = &leader.Leader
+		report.Leader, report.LeaderAddress = &leader.Leader, leader.Address
 		report.LeaseLeftMs = status.Milliseconds(max(0, m.sight.Expires-m.Now()))
 	}
 	if leader.Token != 0 {

@@ -143,3 +143,12 @@ func (s *seat) Appoint(heir string) (err error) {
 }
 
 func (s *seat) Report() status.Report { return s.node.report(s.name) }
+
+// Leave stops the news of the election. The member goes on voting in it.
+func (s *seat) Leave() error {
+	s.node.update(func(protocol.Time) {
+		s.node.member.SetHealthy(s.name, true)
+		delete(s.node.seats, s.name)
+	})
+	return nil
+}

@@ -57,7 +57,7 @@ func (h *hooks) follow(ctx context.Context, election *hustings.Election) {
 
 // addNewLeader ignores a leader that was only out of sight for a while.
 func (h *hooks) addNewLeader(leader hustings.Leader) {
-	if leader != (hustings.Leader{}) && leader != h.leader {
+	if leader.Name != "" && (leader.Name != h.leader.Name || leader.Token != h.leader.Token) {
 		h.leader = leader
 		h.add(hookCall{"new-leader", h.config.Hooks.NewLeader, leader})
 	}

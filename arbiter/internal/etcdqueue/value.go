@@ -1,0 +1,40 @@
+package etcdqueue
+
+import (
+	"encoding/json"
+
+	"github.com/hustings/hustings/driver"
+)
+
+// value is what a candidate writes in its key. Version 1 is the bare name, and is
+// still written when there is no more to say, as other clients of the queue show
+// it. Version 2 is JSON, which its commas keep from passing for a name.
+type value struct {
+	Version int    `json:"version"`
+	Name    string `json:"name"`
+	Address string `json:"address,omitempty"`
+}
+
+const valueVersion = 2
+
+func (v value) String() string {
+	if v == (value{Name: v.Name}) {
+		return v.Name
+	}
+	v.Version = valueVersion
+	text, _ := json.Marshal(v) // plain data
+	return string(text)
+}
+
+// parseValue reports false for another client's value: a lock has none, and a
+// proposal may be anything.
+func parseValue(text []byte) (v value, ours bool) {
+	if driver.CheckName(string(text)) == nil {
+		return value{Name: string(text)}, true
+	}
+	if json.Unmarshal(text, &v) != nil || v.Version != valueVersion || driver.CheckName(v.Name) != nil || driver.CheckAdvertise(v.Address) != nil {
+		return value{}, false
+	}
+	v.Version = 0
+	return v, true
+}
