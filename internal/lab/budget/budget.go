@@ -115,7 +115,7 @@ var shares = semaphore.NewWeighted(allShares)
 // does not depend on what else was running. Calls must not nest.
 func Share(ctx context.Context, bytes int64, work func(alone bool) error) error {
 	attempt := func(wanted int64) error {
-		if shares.Acquire(ctx, wanted) != nil {
+		if !shares.TryAcquire(wanted) && shares.Acquire(ctx, wanted) != nil { // with room, the work says how ctx ends it
 			return context.Cause(ctx)
 		}
 		defer shares.Release(wanted)
