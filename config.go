@@ -62,7 +62,8 @@ type Config struct {
 	// Witness marks a member that only votes: [Election.Lead] is an error.
 	Witness bool
 	// Logger gets a line for each change, and none while all is steady. The
-	// default is [slog.Default]. A handler that blocks holds up the node.
+	// default is [slog.Default]. A handler that blocks holds nothing up: it loses
+	// lines, and is told how many.
 	Logger *slog.Logger
 }
 

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/cluster/timing"
+	"github.com/hustings/hustings/status"
 )
 
 // Election is one member's part in one named election. Its methods are safe
@@ -123,8 +125,17 @@ func (e *Election) Resign() {
 // ResignTo is like [Election.Resign], and asks that the named member succeed.
 // If that member is not eligible, it returns an error and nothing changes.
 func (e *Election) ResignTo(name string) error {
-	_, err := e.resign(name)
-	return err
+	if token, err := e.resign(name); token != 0 || err != nil || name == "" {
+		return err
+	}
+	// There is nothing to hand over, but a mistake should show before there is.
+	if e.ranked == nil {
+		return e.node.unranked("a named successor")
+	}
+	if !slices.ContainsFunc(e.Status().Members, func(m status.Member) bool { return m.Name == name && m.Eligible }) {
+		return fmt.Errorf("%s cannot take over: no eligible member has that name", name)
+	}
+	return nil
 }
 
 func (e *Election) resign(heir string) (token uint64, err error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/hustings/hustings/driver"
 )
@@ -109,9 +108,7 @@ func (e *Election) serve(ctx context.Context, lease *driver.Lease, work func(con
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(lease.Stopping(), func() { cancel(lease.Cause()) })()
-	if !watch(lease) {
-		return true, nil // the log was slow to take the news
-	}
+	defer e.node.sentry.watch(lease)()
 
 	err = work(ctx, Tenure{lease, e})
 
@@ -165,28 +162,6 @@ func (e *Election) held() *driver.Lease {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	return e.lease
-}
-
-// untilLost returns how long the work may go on with no further renewal.
-func untilLost(lease *driver.Lease) time.Duration {
-	select {
-	case <-lease.Lost():
-		return 0
-	default:
-		return lease.Remaining() - lease.Grace()
-	}
-}
-
-// watch declares a lease lost one grace period before its deadline, and reports
-// whether that is still to come.
-func watch(lease *driver.Lease) bool {
-	left := untilLost(lease)
-	if left > 0 {
-		time.AfterFunc(left, func() { watch(lease) })
-	} else {
-		lease.Lose()
-	}
-	return left > 0
 }
 
 // shut begins to close the election: the work is told to stop, and Lead and

@@ -3,9 +3,11 @@ package hustings_test
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -22,10 +24,11 @@ const miserTTL = time.Second
 // miser is an arbiter, and its only seat. It grants at once, and never renews.
 type miser struct {
 	driver.Seat
-	log      slog.Handler
-	granted  time.Duration
-	settings driver.Settings
-	host     driver.Host
+	log       slog.Handler
+	granted   time.Duration
+	settings  driver.Settings
+	host      driver.Host
+	suspended atomic.Int64
 }
 
 func (*miser) Kind() string          { return "miser" }
@@ -34,7 +37,10 @@ func (*miser) Leave() error          { return nil }
 func (*miser) Release(*driver.Lease) {}
 
 func (m *miser) Member() driver.Member {
-	return driver.Member{Name: "a", TTL: miserTTL, Logger: slog.New(m.log), Clock: clock.Go()}
+	awake := clock.Go()
+	return driver.Member{Name: "a", TTL: miserTTL, Logger: slog.New(m.log), Clock: func() driver.Instant {
+		return awake() + time.Duration(m.suspended.Load())
+	}}
 }
 
 func (m *miser) Join(_ string, settings driver.Settings, host driver.Host) (driver.Seat, error) {
@@ -58,24 +64,51 @@ func (m *miser) election(t *testing.T) *hustings.Election {
 	return election
 }
 
-// fullPipe takes longer than a lease to accept each line.
-type fullPipe struct{}
-
-func (fullPipe) Write(line []byte) (int, error) {
-	time.Sleep(2 * miserTTL)
-	return len(line), nil
+func TestABlockedLogLosesLinesAndCountsThem(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		unread, log := io.Pipe()
+		defer unread.Close()
+		election, began := (&miser{log: slog.NewTextHandler(log, nil)}).election(t), time.Now()
+		const tenures = 3000 // two lines each
+		for range tenures {
+			_ = election.Lead(t.Context(), func(context.Context, hustings.Tenure) error { return nil })
+			synctest.Wait()
+		}
+		const kept = 4096 + 1 // in the queue, and in the handler
+		if lost := election.Counters().LostLogLines; lost != 2*tenures-kept || time.Since(began) > 0 {
+			t.Errorf("%d lines were lost, and the work waited %v", lost, time.Since(began))
+		}
+	})
 }
 
-func TestWorkDoesNotStartIfTheLeaseEndedWhileTheLogBlocked(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		election := (&miser{log: slog.NewTextHandler(fullPipe{}, nil)}).election(t)
-		ctx, cancel := context.WithTimeout(t.Context(), 5*miserTTL)
-		defer cancel()
-		_ = election.Lead(ctx, func(_ context.Context, tenure hustings.Tenure) error {
-			t.Errorf("work began with %v of its lease left", tenure.Remaining())
-			return nil
+func TestWorkIsStoppedOnWakingFromASuspend(t *testing.T) {
+	const ttl = 15 * time.Second
+	for slept, stopsIn := range map[time.Duration]time.Duration{time.Hour: 0, 10 * time.Second: 950 * time.Millisecond} {
+		synctest.Test(t, func(t *testing.T) {
+			arbiter := &miser{log: slog.DiscardHandler}
+			node, _ := hustings.Open(arbiter)
+			election, _ := node.Election("job", hustings.WithTTL(ttl))
+			ctx, cancel := context.WithCancel(t.Context())
+			_ = election.Lead(ctx, func(ctx context.Context, _ hustings.Tenure) error {
+				defer cancel()
+				arbiter.suspended.Store(int64(slept)) // which timers do not count
+				woke := time.Now()
+				if <-ctx.Done(); time.Since(woke) < stopsIn || time.Since(woke) > max(stopsIn, 100*time.Millisecond) || !errors.Is(context.Cause(ctx), hustings.ErrLost) {
+					t.Errorf("after a suspend of %v the work ran for %v, and ended with %v", slept, time.Since(woke), context.Cause(ctx))
+				}
+				return nil
+			})
 		})
-	})
+	}
+}
+
+func TestTheZeroTenureIsOver(t *testing.T) {
+	var tenure hustings.Tenure
+	<-tenure.Lost()
+	if !errors.Is(tenure.Check(), hustings.ErrLost) || !errors.Is(tenure.Claim(t.Context(), time.Now()), hustings.ErrLost) ||
+		tenure.Token() != 0 || tenure.Remaining() != 0 || tenure.Exclusive() || tenure.Lease().Deadline() != 0 {
+		t.Error("it passes for a tenure")
+	}
 }
 
 func TestDrainingWorkIsToldOfALoss(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/hustings/hustings/driver"
+	"github.com/hustings/hustings/internal/common/logqueue"
 )
 
 // Node is a running member. In a cluster it votes in every election, whether or
@@ -15,6 +16,8 @@ import (
 type Node struct {
 	arbiter driver.Arbiter
 	member  driver.Member
+	log     *logqueue.Queue
+	sentry  sentry
 	close   func() error
 
 	mutex     sync.Mutex
@@ -29,7 +32,8 @@ func Open(arbiter driver.Arbiter) (*Node, error) {
 	if err != nil {
 		return nil, errors.Join(err, arbiter.Close())
 	}
-	n := &Node{arbiter: arbiter, member: member, elections: map[string]*Election{}}
+	n := &Node{arbiter: arbiter, member: member, sentry: sentry{clock: member.Clock}, elections: map[string]*Election{}}
+	_, n.log = logqueue.New(member.Logger)
 	n.close = sync.OnceValue(n.shutDown)
 	return n, nil
 }
@@ -127,5 +131,6 @@ func (n *Node) shutDown() error {
 	for _, done := range returned {
 		<-done
 	}
+	defer n.log.Flush()
 	return n.arbiter.Close()
 }

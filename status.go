@@ -44,7 +44,7 @@ func (e *Election) Status() status.Report {
 
 // Counters returns the running totals, for metrics.
 func (e *Election) Counters() status.Counters {
-	counters := status.Counters{LeaderChanges: e.board.leaders()}
+	counters := status.Counters{LeaderChanges: e.board.leaders(), LostLogLines: e.node.log.Lost()}
 	if monitor, ok := e.node.arbiter.(driver.Monitor); ok {
 		counters.Refusals = monitor.Refusals()
 	}

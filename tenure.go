@@ -1,32 +1,44 @@
 package hustings
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/hustings/hustings/driver"
+	"github.com/hustings/hustings/internal/cluster/clock"
 )
 
 // Tenure is one unbroken spell of leadership, given to the work that
-// [Election.Lead] runs. It may be copied and shared between goroutines.
+// [Election.Lead] runs. It may be copied and shared between goroutines. The zero
+// value is a tenure that is over.
 type Tenure struct {
 	lease    *driver.Lease
 	election *Election
 }
 
+// never is the lease of the zero Tenure.
+var never = func() *driver.Lease {
+	lease := driver.NewLease(driver.Settings{Member: driver.Member{TTL: driver.DefaultTTL, Clock: clock.System}}, driver.Grant{Shared: true})
+	lease.End()
+	return lease
+}()
+
+func (t Tenure) held() *driver.Lease { return cmp.Or(t.lease, never) }
+
 // Token returns the fencing token, which is larger than that of any earlier
 // tenure of this election. No lease can stop work that was paused in mid-step
 // and then resumes, so send the token with every write, and have the resource
 // refuse a token below the highest that it has seen.
-func (t Tenure) Token() uint64 { return t.lease.Grant().Token }
+func (t Tenure) Token() uint64 { return t.held().Grant().Token }
 
 // Check reads the clock, and returns nil if the lease holds at this instant and
 // [ErrLost] if not. Once it has failed it always fails. It takes no lock and
 // allocates nothing, so call it before each step of the work.
 func (t Tenure) Check() error {
-	if t.lease.Remaining() == 0 {
+	if t.held().Remaining() == 0 {
 		return ErrLost
 	}
 	return nil
@@ -34,16 +46,16 @@ func (t Tenure) Check() error {
 
 // Remaining returns how long the lease would last with no further renewal, or
 // zero once it is over. It suits the timeout of a call that must not outlive it.
-func (t Tenure) Remaining() time.Duration { return t.lease.Remaining() }
+func (t Tenure) Remaining() time.Duration { return t.held().Remaining() }
 
 // Lost returns a channel that is closed when the lease is renewed no more, which
 // is one grace period before it ends. It is for work that is still draining after
 // a resignation or a shutdown, and whose context has already been cancelled.
-func (t Tenure) Lost() <-chan struct{} { return t.lease.Lost() }
+func (t Tenure) Lost() <-chan struct{} { return t.held().Lost() }
 
 // Exclusive reports whether no other member can lead during this tenure. It is
 // false only in [ModeAvailable], where tokens fence nothing.
-func (t Tenure) Exclusive() bool { return !t.lease.Grant().Shared }
+func (t Tenure) Exclusive() bool { return !t.held().Grant().Shared }
 
 // Claim takes a tick of a schedule, so that its job runs at most once however the
 // lead moves. It succeeds at most once for each tick of an election, across all
@@ -83,7 +95,7 @@ func (t Tenure) Claim(ctx context.Context, tick time.Time) error {
 
 // Lease returns what a supervisor needs to enforce the tenure on another process.
 // Work that runs in this process has no use for it.
-func (t Tenure) Lease() Lease { return t.lease }
+func (t Tenure) Lease() Lease { return t.held() }
 
 // Lease is the part of a [driver.Lease] that its holder may use, which leaves
 // out all that could prolong it. The methods are documented there.

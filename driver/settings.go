@@ -12,6 +12,7 @@ import (
 
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/cluster/clock"
+	"github.com/hustings/hustings/internal/common/logqueue"
 	"github.com/hustings/hustings/internal/common/wire"
 )
 
@@ -37,12 +38,14 @@ type Member struct {
 }
 
 // Complete fills in the defaults and checks the result. Hustings calls it, so an
-// arbiter need only if it wants the values before its first Join.
+// arbiter need only if it wants the values before its first Join. The Logger that
+// it returns never blocks: log to no other.
 func (m Member) Complete() (Member, error) {
 	if m.Name == "" {
 		m.Name, _ = os.Hostname() // an empty name is refused below
 	}
-	m.TTL, m.Logger = cmp.Or(m.TTL, DefaultTTL), cmp.Or(m.Logger, slog.Default())
+	m.TTL = cmp.Or(m.TTL, DefaultTTL)
+	m.Logger, _ = logqueue.New(m.Logger)
 	if m.Clock == nil {
 		m.Clock = clock.System
 	}

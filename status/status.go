@@ -77,4 +77,5 @@ type Counters struct {
 	LeaderChanges uint64            // new leaders seen
 	Tenures       map[string]uint64 // this member's, by the nominator that chose it
 	Refusals      map[string]uint64 // connections and requests that it refused, by cause
+	LostLogLines  uint64            // the node's, which its log did not take
 }

@@ -16,14 +16,23 @@ func TestQuorumConforms(t *testing.T) {
 		if slices.Contains([]string{"AllHearTheLeadersAddress", "AMemberThatJoinsAgainHearsOfTheLeader"}, path.Base(tb.Name())) {
 			tb.Skip("the embedded quorum cannot do this yet")
 		}
-		cluster := hustingstest.New(hustingstest.Config{Names: []string{"a", "b", "c", "d", "e"}, TTL: drivertest.TTL})
-		tb.Cleanup(cluster.Close)
-		return quorumBed{cluster}
+		return &quorumBed{tb: tb}
 	})
 }
 
-type quorumBed struct{ cluster *hustingstest.Cluster }
+type quorumBed struct {
+	tb      testing.TB
+	cluster *hustingstest.Cluster
+}
 
-func (b quorumBed) Start(name string, _ *slog.Logger) *hustings.Node { return b.cluster.Node(name) }
-func (b quorumBed) Cut(name string)                                  { b.cluster.Partition(name) }
-func (b quorumBed) Heal(string)                                      { b.cluster.Heal() }
+// Start starts all the voters at its first call, on that member's log.
+func (b *quorumBed) Start(name string, log *slog.Logger) *hustings.Node {
+	if b.cluster == nil {
+		b.cluster = hustingstest.New(hustingstest.Config{Names: []string{"a", "b", "c", "d", "e"}, TTL: drivertest.TTL, Logger: log})
+		b.tb.Cleanup(b.cluster.Close)
+	}
+	return b.cluster.Node(name)
+}
+
+func (b *quorumBed) Cut(name string) { b.cluster.Partition(name) }
+func (b *quorumBed) Heal(string)     { b.cluster.Heal() }

@@ -3,6 +3,7 @@ package drivertest
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -226,6 +227,19 @@ var suite = map[string]func(*Fleet){
 		f.Must(f.NextIs("b").Claim(ctx, soon()))
 		f.Heal("a")
 	},
+	"ALogThatBlocksHoldsUpNothing": func(f *Fleet) {
+		reading := make(chan struct{})
+		defer close(reading)
+		f.Logger = slog.New(blocked{f.Logger.Handler(), reading})
+		first := f.Elect("a", "b")
+		f.Cut("a")
+		second := f.NextIs("b")
+		f.Heal("a")
+		f.AwaitLine(second, "a")
+		f.Hears(first.Member, second)
+		second.Resign()
+		f.Lasts(f.NextIs("a"), TTL)
+	},
 	"LeadReturnsWhatTheWorkDoes": func(f *Fleet) {
 		m, failure := f.Join("a"), errors.New("the work failed")
 		f.Is(m.Lead(f.Context(), func(ctx context.Context, _ hustings.Tenure) error {
@@ -248,6 +262,11 @@ var suite = map[string]func(*Fleet){
 	},
 	"AnHeirIsHonouredOrRefused": func(f *Fleet) {
 		first := f.Elect("a", "b", "c")
+		for _, m := range f.Members {
+			if m.ResignTo("nobody") == nil {
+				f.Errorf("%s accepts an heir that is no member", m.Name)
+			}
+		}
 		if err := first.ResignTo("c"); err != nil {
 			f.Is(err, errors.ErrUnsupported)
 			f.Lasts(first, TTL/2)
@@ -284,4 +303,19 @@ func (f *Fleet) claimFirst(s *Spell) time.Time {
 	}
 	f.Must(err)
 	return tick
+}
+
+// blocked is a log that takes no line until reading is closed.
+type blocked struct {
+	slog.Handler
+	reading <-chan struct{}
+}
+
+func (b blocked) Handle(ctx context.Context, record slog.Record) error {
+	<-b.reading
+	return b.Handler.Handle(ctx, record)
+}
+
+func (b blocked) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return blocked{b.Handler.WithAttrs(attrs), b.reading}
 }

@@ -21,13 +21,18 @@ import (
 	"github.com/hustings/hustings/status"
 )
 
-// startCommands starts real processes of hustings-fleet: a, which leads, and then b and c.
-func startCommands(tb testing.TB, spec local.Spec) (*testcluster.Cluster, local.Event) {
+func prepareCommands(tb testing.TB, spec local.Spec) *testcluster.Cluster {
 	spec.Size, spec.TTL = 3, ttl
 	c := testcluster.New(tb, spec)
 	for _, m := range c.Members() {
 		m.Voters, m.SecretFiles = []string{}, nil
 	}
+	return c
+}
+
+// startCommands starts real processes of hustings-fleet: a, which leads, and then b and c.
+func startCommands(tb testing.TB, spec local.Spec) (*testcluster.Cluster, local.Event) {
+	c := prepareCommands(tb, spec)
 	c.Must(c.Member("a").Start())
 	first := c.Elected(0)
 	for i, m := range c.Members()[1:] {
@@ -94,6 +99,19 @@ var commandSuite = map[string]func(*drivertest.Fleet, remoteBed){
 		c, _ := startCommands(f, local.Spec{Flags: b.flags(), Command: worker})
 		c.Logged("a", "working ")
 		c.Must(c.Member("a").Freeze())
+		successorOf(f, c)
+	},
+	"FullLogsHoldUpNoHandover": func(f *drivertest.Fleet, b remoteBed) {
+		stubborn := []string{"sh", "-c", `trap '' TERM; echo "working $HUSTINGS_TOKEN $$"; exec sleep 1000`}
+		c := prepareCommands(f, local.Spec{Flags: append(b.flags(), "--stop-timeout", "200ms"), Command: stubborn})
+		fillA, fillB := c.Clog("a"), c.Clog("b")
+		c.Must(c.Member("a").Start())
+		c.Logged("a", "working ")
+		c.Must(c.Member("b").Start())
+		c.Until("a", func(report status.Report) bool { return report.NextInLine != nil })
+		fillA()
+		fillB()
+		c.Must(c.Member("a").Stop(c.Context()))
 		successorOf(f, c)
 	},
 	"AFrozenLeaderWakesDeposed": func(f *drivertest.Fleet, b remoteBed) {

@@ -61,6 +61,8 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 
 	metrics <- prometheus.MustNewConstMetric(describe("leader_changes_total", "New leaders that this member has seen."),
 		prometheus.CounterValue, float64(counters.LeaderChanges))
+	metrics <- prometheus.MustNewConstMetric(describe("log_lines_lost_total", "Lines that the log did not take."),
+		prometheus.CounterValue, float64(counters.LostLogLines))
 	out.counters("tenures_total", "This member's tenures, by the nominator that chose it.", "chosen_by", counters.Tenures)
 	out.counters("refusals_total", "Connections and requests that this member refused.", "cause", counters.Refusals)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/hustings/hustings/algorithm"
 	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/common/logqueue"
 	"github.com/hustings/hustings/internal/daemon/config"
 	"github.com/hustings/hustings/internal/daemon/httpapi"
 	"github.com/hustings/hustings/internal/daemon/target"
@@ -37,11 +38,12 @@ type Body func(context.Context, *Service) error
 
 // Run starts a member, calls body, and takes the member down when body returns.
 func Run(ctx context.Context, cfg *config.Config, where target.Target, logs io.Writer, body Body) error {
-	log := newLogger(cfg, logs)
+	log, queue := logqueue.New(newLogger(cfg, logs))
+	defer queue.Flush()
 	ctx, restoreSignals := untilSignal(ctx, log)
 	defer restoreSignals()
 
-	s := &Service{Config: cfg, Log: log, target: where, hooks: newHooks(cfg, log), journal: newJournal(log)}
+	s := &Service{Config: cfg, Log: log, target: where, hooks: newHooks(cfg, log), journal: &journal{log: log}}
 	renewals := httpapi.NewRenewals()
 	options, err := electionOptions(cfg, renewals, s.journal)
 	if err != nil {
@@ -72,7 +74,6 @@ func Run(ctx context.Context, cfg *config.Config, where target.Target, logs io.W
 	var tasks sync.WaitGroup
 	tasks.Go(func() { s.hooks.run(background) })
 	tasks.Go(func() { s.hooks.follow(background, s.Election) })
-	tasks.Go(func() { s.journal.write(background) })
 	tasks.Go(func() { probe(background, cfg, s.Election, log) })
 	tasks.Go(func() { notifySystemd(background, ctx.Done(), node, s.Election, log) })
 	started := []any{"name", cfg.Name, "cluster", cfg.Cluster, "election", cfg.Election, "ttl", cfg.TTL.String()}

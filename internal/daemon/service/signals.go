@@ -30,7 +30,7 @@ func untilSignal(ctx context.Context, log *slog.Logger) (_ context.Context, rest
 	watcher.Go(func() {
 		select {
 		case received := <-signals:
-			cancel(ErrSignal) // first, as a log can block
+			cancel(ErrSignal)
 			log.Info("stopping", "signal", received.String())
 		case <-ctx.Done():
 		}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hustings/hustings/internal/daemon/demo/local"
+	"github.com/hustings/hustings/status"
 )
 
 // logging starts the only member, whose log is a pipe, and waits for its command.
@@ -57,4 +58,44 @@ func TestASignalStopsTheCommandThoughTheLogIsFull(t *testing.T) {
 	r.eventually("the command drained", func() bool { return r.wrote("drained") })
 	r.Must(log.Close())
 	r.Must(node.Wait())
+}
+
+// clogged starts a cluster and then fills every member's standard error.
+func clogged(t *testing.T, script string) (*rig, run) {
+	r := prepare(t, local.Spec{Size: 3, Flags: []string{"--stop-timeout", "200ms"}}, "exec 2>/dev/null; "+script)
+	var fills []func()
+	for _, m := range r.Members() {
+		fills = append(fills, r.Clog(m.Name))
+	}
+	first := r.begin()
+	for _, fill := range fills {
+		fill()
+	}
+	return r, first
+}
+
+func TestMembersWhoseLogsAreFullVoteLeadAndStop(t *testing.T) {
+	t.Parallel()
+	r, first := clogged(t, "work")
+	r.Must(first.Kill())
+	second := r.started(first.token)
+	for _, m := range r.Members() {
+		if m != first.Member {
+			r.Until(m.Name, func(report status.Report) bool { return report.Token != nil && *report.Token == second.token })
+		}
+	}
+	r.Must(second.Signal(unix.SIGTERM))
+	if code := r.exitCode(second.Member); code != 0 {
+		t.Errorf("it exited with %d", code)
+	}
+	r.judge()
+}
+
+func TestALeaderWhoseLogIsFullHandsOver(t *testing.T) {
+	t.Parallel()
+	r, first := clogged(t, stubborn)
+	r.Must(first.Signal(unix.SIGTERM))
+	r.started(first.token)
+	r.exitCode(first.Member)
+	r.judge()
 }
