@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/gentype"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -89,21 +89,15 @@ func (t *kubeTarget) dial(_ context.Context, member driver.Member) (*remote.Grou
 	return remote.NewGroup(kubelease.Server(leases), member), nil
 }
 
-// leaseClient stands in for the generated client, which links every API group.
-type leaseClient struct {
-	rest       *rest.RESTClient
-	parameters runtime.ParameterCodec
-	namespace  string
-}
-
-func (t *kubeTarget) leases() (leaseClient, error) {
+// leases stands in for the generated client, which links every API group.
+func (t *kubeTarget) leases() (kubelease.Leases, error) {
 	settings, err := t.load()
 	if err != nil {
-		return leaseClient{}, err
+		return nil, err
 	}
 	scheme := runtime.NewScheme()
 	if err := coordinationv1.AddToScheme(scheme); err != nil {
-		return leaseClient{}, err
+		return nil, err
 	}
 	metav1.AddToGroupVersion(scheme, metav1.Unversioned)
 	settings.APIPath, settings.GroupVersion = "/apis", &coordinationv1.SchemeGroupVersion
@@ -111,30 +105,7 @@ func (t *kubeTarget) leases() (leaseClient, error) {
 	settings.UserAgent = "hustings-fleet"
 	settings.QPS = -1 // the election paces itself, and a renewal must not queue
 	client, err := rest.RESTClientFor(settings)
-	return leaseClient{client, runtime.NewParameterCodec(scheme), t.Namespace}, err
-}
-
-// request leaves retries to the election, which knows how long it can wait.
-func (c leaseClient) request(verb string, options runtime.Object) *rest.Request {
-	return c.rest.Verb(verb).Namespace(c.namespace).Resource("leases").VersionedParams(options, c.parameters).MaxRetries(0)
-}
-
-func (c leaseClient) List(ctx context.Context, options metav1.ListOptions) (*coordinationv1.LeaseList, error) {
-	list := new(coordinationv1.LeaseList)
-	return list, c.request("GET", &options).Do(ctx).Into(list)
-}
-
-func (c leaseClient) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	options.Watch = true
-	return c.request("GET", &options).Watch(ctx)
-}
-
-func (c leaseClient) Create(ctx context.Context, lease *coordinationv1.Lease, options metav1.CreateOptions) (*coordinationv1.Lease, error) {
-	created := new(coordinationv1.Lease)
-	return created, c.request("POST", &options).Body(lease).Do(ctx).Into(created)
-}
-
-func (c leaseClient) Update(ctx context.Context, lease *coordinationv1.Lease, options metav1.UpdateOptions) (*coordinationv1.Lease, error) {
-	updated := new(coordinationv1.Lease)
-	return updated, c.request("PUT", &options).Name(lease.Name).Body(lease).Do(ctx).Into(updated)
+	return gentype.NewClientWithList("leases", client, runtime.NewParameterCodec(scheme), t.Namespace,
+		func() *coordinationv1.Lease { return new(coordinationv1.Lease) },
+		func() *coordinationv1.LeaseList { return new(coordinationv1.LeaseList) }), err
 }

@@ -15,7 +15,7 @@ import (
 // RunCommand runs a command whenever this member leads. Unless it is to be
 // restarted, a command that ends by itself is returned as a [*guard.Exit].
 func (s *Service) RunCommand(ctx context.Context, command *guard.Job) error {
-	var backoff guard.Backoff
+	var delay time.Duration
 	for {
 		ran, err := s.leadUntilExit(ctx, command)
 		ended, exited := errors.AsType[*guard.Exit](err)
@@ -27,7 +27,7 @@ func (s *Service) RunCommand(ctx context.Context, command *guard.Job) error {
 			return err
 		}
 		// Outside Lead the member votes and does not stand, so another takes over.
-		delay := backoff.Next(ran)
+		delay = restartDelay(delay, ran)
 		s.Log.Warn(ended.Error(), "code", ended.Code, "campaign_in", delay.String())
 		select {
 		case <-time.After(delay):
@@ -35,6 +35,15 @@ func (s *Service) RunCommand(ctx context.Context, command *guard.Job) error {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// restartDelay doubles the last delay, and starts again after a run that outlasted the longest.
+func restartDelay(last, ran time.Duration) time.Duration {
+	const first, longest = 500 * time.Millisecond, 30 * time.Second
+	if ran >= longest {
+		return first
+	}
+	return min(max(2*last, first), longest)
 }
 
 // leadUntilExit also returns how long the command ran for the last time.
