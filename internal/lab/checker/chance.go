@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hustings/hustings/internal/lab/budget"
 	"github.com/hustings/hustings/internal/lab/checker/explore"
 )
 
@@ -57,6 +58,9 @@ func (x *expander) branch(state explore.State, events []event) []event {
 			continue
 		}
 		for s := x.stepFor(state, e); s != nil; s, e.outcome = s.other, e.outcome+1 {
+			if s.err != nil { // which ends the search, so the other events need not be worked out
+				return append(x.branched[:0], e)
+			}
 			if !s.beyond {
 				x.branched = append(x.branched, e)
 			}
@@ -127,7 +131,7 @@ func (m *model) chart(ctx context.Context, memory int64) (*graph, error) {
 	numbers := map[string]int32{encode(m.initial): 0}
 	const placeBytes, moveBytes = 160, 64
 	for at := int32(0); len(pending) > 0; at, pending = at+1, pending[1:] {
-		if int64(len(g.places)*(placeBytes+8*len(m.initial))+len(g.moves)*moveBytes) > memory {
+		if int64(len(g.places)*(placeBytes+8*len(m.initial))+len(g.moves)*moveBytes) > memory || at%256 == 0 && budget.Check(int64(len(g.moves))*moveBytes) != nil {
 			return nil, explore.ErrMemory
 		}
 		if ctx.Err() != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/lab/budget"
 	"github.com/hustings/hustings/internal/lab/checker/explore"
 	"github.com/hustings/hustings/internal/lab/instance"
 )
@@ -213,6 +214,8 @@ func search(ctx context.Context, s *instance.Setup, r rules, limits explore.Limi
 		switch {
 		case errors.Is(err, errNeedsClock):
 			r.clock = true
+		case errors.Is(err, budget.ErrExceeded):
+			return m, explore.Result{Stats: result.Stats, CutOff: fmt.Errorf("the search went %w", errors.Unwrap(err))}, nil
 		case errors.Is(err, errNeedsDraws):
 			r.branch()
 		case err != nil || result.Found || result.CutOff != nil:

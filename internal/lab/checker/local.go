@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/lab/budget"
 	"github.com/hustings/hustings/internal/lab/checker/intern"
 	"github.com/hustings/hustings/internal/lab/instance"
 )
@@ -119,6 +120,8 @@ func (m *model) computeStep(key stepKey) *step {
 		last.other = m.handleTwice(key, draws)
 		if first.err = last.other.err; outcomes == maxOutcomes {
 			first.err = errManyDraws
+		} else if outcomes%16 == 0 && first.err == nil {
+			first.err = budget.Check(m.locals.Bytes())
 		}
 	}
 	first.err, first.beyond = fmt.Errorf("process %d: %w", m.locals.Get(key.local()).id, first.err), false

@@ -29,6 +29,7 @@ type period struct {
 	disturbed  bool // by a fault in its course, which excuses the bounds
 
 	over      bool
+	cutShort  bool // it ended without agreement, so the next has its work to finish
 	messages  int64
 	decidedAt election.Time
 	leaders   []election.ID
@@ -44,6 +45,7 @@ func (r *run) begin() *period {
 			began: r.engine.Now(), before: r.engine.Sent(election.ClassElection),
 			initiators: r.Leaders(outcome), // a leader that is challenged stands again
 			dead:       r.Dead(outcome),
+			disturbed:  r.current().cutShort,
 		})
 	}
 	return r.current()
@@ -51,7 +53,9 @@ func (r *run) begin() *period {
 
 func (r *run) end() {
 	if p := r.current(); !p.over {
-		p.over, p.decidedAt, p.leaders = true, max(r.decidedAt, p.began), r.Leaders(r.outcome())
+		outcome := r.outcome()
+		p.over, p.decidedAt, p.leaders = true, max(r.decidedAt, p.began), r.Leaders(outcome)
+		p.cutShort = p.disturbed && len(r.Judge(outcome)) > 0
 		p.messages = r.engine.Sent(election.ClassElection) - p.before
 	}
 }

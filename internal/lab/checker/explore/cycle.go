@@ -67,8 +67,8 @@ func stateOnCycle(ctx context.Context, system System, limits Limits) (State, Res
 		m.Stats.States++
 		onStack[hash] = true
 		stack = append(stack, frame{hash, last})
-		if _, err := expand(state, &pending); err != nil {
-			return nil, Result{}, err
+		if _, err := expand(state, &pending); err != nil || pending.full != nil {
+			return nil, Result{Stats: m.Stats, CutOff: pending.full}, err
 		}
 	}
 	return nil, Result{Stats: m.Stats}, nil

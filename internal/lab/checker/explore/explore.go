@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hustings/hustings/internal/lab/budget"
@@ -36,17 +37,37 @@ func Scratch[T any](length int) []T { return make([]T, length, length+128) }
 type Successors struct {
 	words []uint32
 	ends  []int
+	full  error // the budget refused it more room, so the states in it are not to be trusted
 }
 
 // Add appends a copy of state and returns it, to be changed until the next Add.
 func (s *Successors) Add(state State) State {
-	start := len(s.words)
-	if start+len(state) > cap(s.words) {
-		s.words = slices.Grow(s.words, start+len(state)) // doubling leaves less garbage than append does
+	if len(s.words)+len(state) > cap(s.words) {
+		s.grow(len(state))
 	}
+	start := len(s.words)
 	s.words = append(s.words, state...)
 	s.ends = append(s.ends, len(s.words))
 	return s.words[start:]
+}
+
+// growing makes each worker's look at the budget see what the others have taken.
+var growing sync.Mutex
+
+// grow doubles the room, which leaves less garbage than append does. Random draws
+// can give one state a gigabyte of successors, so it asks first.
+func (s *Successors) grow(width int) {
+	growing.Lock()
+	defer growing.Unlock()
+	more := len(s.words) + width
+	if s.full == nil {
+		s.full = budget.Reserve("the search", 3*4*int64(more))
+	}
+	if s.full != nil {
+		s.Truncate(0)
+	} else {
+		s.words = slices.Grow(s.words, more)
+	}
 }
 
 // Len returns the number of states.

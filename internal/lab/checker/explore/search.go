@@ -72,7 +72,9 @@ func (s *search) expandLevel(ctx context.Context, level []piece) (next []piece, 
 		busy, level = s.assign(level)
 		together(busy, func(_ int, w *worker) { w.expand(len(busy)) })
 		for _, w := range busy {
-			expanded += len(w.counts)
+			if expanded += len(w.counts); w.next.full != nil {
+				return nil, Result{CutOff: w.next.full}, nil
+			}
 			if w.bad || w.err != nil {
 				// How much of this level was done depends on the number of workers.
 				s.Stats.States, s.Transitions = before.States, before.Transitions
@@ -185,7 +187,7 @@ func (w *worker) expand(workers int) {
 		for packed := p.packed; len(packed) > 0; {
 			w.state, packed = unpack(w.state, packed)
 			first := w.next.Len()
-			if w.bad, w.err = w.expander(w.state, &w.next); w.bad || w.err != nil {
+			if w.bad, w.err = w.expander(w.state, &w.next); w.bad || w.err != nil || w.next.full != nil {
 				return
 			}
 			w.counts = append(w.counts, w.next.Len()-first)
