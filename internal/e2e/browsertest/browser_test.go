@@ -133,7 +133,7 @@ func (p *page) sees(selector, text string) {
 func (p *page) shows(address string) {
 	p.Helper()
 	p.until(`location.hash.includes(%q) && $(".stage:not([inert]) > *") && !$(".wires:not([d])") &&
-		$("[aria-current]").hash === location.hash.replace(/&step=\d+/, "")`, address)
+		$("[aria-current]").hash.replace(/&step=\d+/, "") === location.hash.replace(/&step=\d+/, "")`, address)
 }
 
 func (p *page) click(selector string) {

@@ -12,10 +12,11 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 /**
  * Writes a few items as "1, 2 and 3", and counts the rest.
  * @param {string[]} items
+ * @param {Intl.ListFormatType} type
  */
-export function list(items) {
+export function list(items, type = "conjunction") {
   const shown = items.length > 6 ? [...items.slice(0, 5), `${number(items.length - 5)} more`] : items;
-  return new Intl.ListFormat("en-GB").format(shown);
+  return new Intl.ListFormat("en-GB", { type }).format(shown);
 }
 
 /**

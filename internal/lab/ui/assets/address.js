@@ -44,6 +44,20 @@ export function note(changes) {
   history.replaceState(null, "", link(amend(current(), changes)));
 }
 
+/** Returns a function that keeps the step in the address while the cursor rests. It waits, as browsers ration changes of address. */
+export function stepNoter() {
+  let timer = 0;
+  /** @type {number | undefined} */
+  let noted;
+  return (/** @type {number | undefined} */ done) => {
+    if (done === noted) return;
+    noted = done;
+    const address = location.hash;
+    clearTimeout(timer);
+    timer = setTimeout(() => location.hash === address && note({ step: String(done ?? "") }), 100);
+  };
+}
+
 /**
  * Adds a fault. The run takes a new course from there, so later faults are forgotten.
  * @param {URLSearchParams} address

@@ -1,18 +1,9 @@
 // Asks the lab's server, which computes everything.
 
-import { faultKinds } from "#lab/address.js";
+import { flagsIn, setupFlags } from "#lab/flags.js";
 
+/** @import { Value } from "#lab/flags.js" */
 /** @import { Checked, Described, Scene, Table, Upload } from "#lab/types.js" */
-
-/** The checker's switches, and what each is called in the form. */
-export const checkSwitches = {
-  reorder: "Messages may overtake",
-  loss: "Messages may be lost",
-  "late-timeouts": "Timeouts may lie",
-  "all-ids": "Every order of the ids",
-  "all-initiators": "Every set of initiators",
-  "safety-only": "Only safety matters",
-};
 
 /**
  * @param {string} route
@@ -31,16 +22,6 @@ async function post(route, request, signal) {
 
 /**
  * @param {URLSearchParams} address
- * @param {string} key
- */
-function numeric(address, key) {
-  const value = Number(address.get(key));
-  if (!Number.isFinite(value)) throw new Error(`${key} must be a number, not "${address.get(key)}"`);
-  return value;
-}
-
-/**
- * @param {URLSearchParams} address
  * @returns {Upload | undefined}
  */
 export function uploadIn(address) {
@@ -48,20 +29,8 @@ export function uploadIn(address) {
   return gzip ? { name: address.get("file") ?? "", gzip } : undefined;
 }
 
-/** @param {URLSearchParams} address */
-function setupIn(address) {
-  const words = ["algorithm", "topology", "ids", "initiators", "traversal", "succession", "candidates"];
-  const seed = address.get("seed") ?? "1";
-  if (!/^\d+$/.test(seed) || BigInt(seed) >= 2n ** 64n)
-    throw new Error(`the seed must be a whole number below 2^64, not "${seed}"`);
-  return {
-    ...Object.fromEntries(words.map((key) => [key, address.get(key)])),
-    seed,
-    diameter: numeric(address, "diameter"),
-    undirected: address.has("undirected"),
-    largest_component: address.has("largest-component"),
-  };
-}
+/** @param {[string, Value][]} flags */
+const fields = (flags) => Object.fromEntries(flags.map(([key, value]) => [key.replace("-", "_"), value]));
 
 /**
  * @param {URLSearchParams} address
@@ -69,14 +38,11 @@ function setupIn(address) {
  * @returns {Promise<Scene>}
  */
 export function run(address, signal) {
-  const setup = {
-    ...setupIn(address),
-    ...Object.fromEntries(faultKinds.map((kind) => [kind, address.getAll(kind)])),
-    schedule: address.get("schedule"),
-    loss: numeric(address, "loss"),
-    reorder: address.has("reorder"),
-  };
-  return post("run", { setup, file: uploadIn(address) }, signal);
+  return post(
+    "run",
+    { setup: { seed: "1", ...fields([...flagsIn("sim", address)]) }, file: uploadIn(address) },
+    signal,
+  );
 }
 
 /**
@@ -85,9 +51,10 @@ export function run(address, signal) {
  * @returns {Promise<Checked>}
  */
 export function check(address, signal) {
-  const switches = Object.keys(checkSwitches).map((key) => [key.replace("-", "_"), address.has(key)]);
-  const options = { ...Object.fromEntries(switches), crashes: numeric(address, "crashes") };
-  return post("check", { setup: setupIn(address), file: uploadIn(address), check: options }, signal);
+  const flags = [...flagsIn("check", address)];
+  const setup = { seed: "1", ...fields(flags.filter(([key]) => key in setupFlags)) };
+  const check = fields(flags.filter(([key]) => !(key in setupFlags)));
+  return post("check", { setup, check, file: uploadIn(address) }, signal);
 }
 
 /**
@@ -96,20 +63,8 @@ export function check(address, signal) {
  * @returns {Promise<Table>}
  */
 export function compare(address, signal) {
-  /** @param {string} key */
-  const items = (key) => (address.get(key) ?? "").split(/[\s,]+/).filter(Boolean);
-  const bad = items("sizes").find((size) => !/^\d{1,9}$/.test(size));
-  if (bad) throw new Error(`"${bad}" is not a size: give numbers of nodes, such as 8,16,32`);
-  if (items("algorithms").length === 0) throw new Error("tick at least one algorithm");
-  const sweep = {
-    algorithms: items("algorithms"),
-    family: address.get("topology"),
-    sizes: items("sizes").map(Number),
-    ids: items("ids"),
-    seeds: numeric(address, "seeds"),
-    schedule: address.get("schedule"),
-  };
-  return post("compare", sweep, signal);
+  const { topology, ...sweep } = fields([...flagsIn("compare", address)]);
+  return post("compare", { family: topology, ...sweep }, signal);
 }
 
 /**

@@ -3,6 +3,7 @@
 import { html } from "#common/dom.js";
 import { iconButton } from "#common/icons.js";
 import { round } from "#lab/arc.js";
+import { crownSize, roomForID } from "#lab/figure.js";
 
 /** @import { Point, Scene } from "#lab/types.js" */
 
@@ -85,21 +86,25 @@ export class Camera {
     const across = 2 * Math.hypot(nodes[0].x - centre.x, nodes[0].y - centre.y);
     const crowded = nodes.length > 60;
     const fitX =
-      (this.width - (crowded ? 60 : Math.min(192, this.width / 4))) / Math.max(ring ? across : corner.x, 0.01);
+      (this.width - (crowded ? 60 : Math.min(192, this.width / (ring ? 4 : 4.6)))) /
+      Math.max(ring ? across : corner.x, 0.01);
     const fitY = (this.height - (crowded ? 44 : nodes[0].label ? 128 : 104)) / Math.max(ring ? across : corner.y, 0.01);
     // A real map keeps its proportions, and so does a ring that is large already. The rest stretch to fill the view.
     const rigid = (shape === "map" && nodes[0].label) || (ring && (nodes.length < 5 || fitY > 420));
     const most = Math.min(fitX, fitY) * (rigid ? 1 : ring ? Math.min(420 / fitY, 2) : 1.8);
     const [scaleX, scaleY] = [fitX, fitY].map((fit) => Math.min(fit, most) * this.#zoom);
+    // Names and weights need the room more than a disc does.
+    const wordy = nodes[0].label || edges.some(({ cost }) => cost !== undefined);
     this.radius = Math.min(
       Math.max(spacing * Math.sqrt(scaleX * scaleY) * (ring ? 0.21 : 0.25), 2),
-      Math.max(25, this.height / 21),
+      wordy ? Math.max(15, this.width / 40) : Math.max(22, this.height / 21),
     );
     const places = ring ? nodes.map((node) => evenOut(node, centre, scaleX / scaleY)) : nodes;
     this.points = places.map(({ x, y }) => ({
       x: round(this.width / 2 + this.#pan.x + (x - centre.x) * scaleX),
       y: round(this.height / 2 + this.#pan.y + (y - centre.y) * scaleY),
     }));
+    if (this.radius >= roomForID) this.radius = fitting(this.radius, this.points);
     /** @param {Point} node */
     const normal = ({ x, y }) => Math.atan2((y - centre.y) * scaleX, (x - centre.x) * scaleY);
     // On a stretched ring a link turns as much as the ellipse does. Any other bulges no more for being stretched.
@@ -108,9 +113,28 @@ export class Camera {
         ? Math.sign(turn) * Math.acos(Math.cos(normal(places[to]) - normal(places[from])))
         : (turn * Math.min(scaleX, scaleY) * gap(nodes, from, to)) / (gap(this.points, from, to) || 1),
     );
-    this.buttons.hidden = this.#zoom === 1 && this.radius >= 18;
     this.changed();
   }
+}
+
+/**
+ * Returns the largest radius, up to the one wanted, at which no node or its crown touches another.
+ * @param {number} wanted
+ * @param {Point[]} points
+ */
+function fitting(wanted, points) {
+  const byX = points.toSorted((a, b) => a.x - b.x);
+  let radius = wanted;
+  for (const [i, a] of byX.entries()) {
+    for (let j = i + 1; j < byX.length && byX[j].x - a.x < 3 * radius; j++) {
+      const [across, down] = [byX[j].x - a.x, Math.abs(byX[j].y - a.y)];
+      const toCrown = () =>
+        Math.hypot(Math.max(0, across - crownSize(radius) / 2), Math.max(0, down - radius - crownSize(radius)));
+      while (radius >= roomForID && (Math.hypot(across, down) < 2 * radius + 2 || (down > 2 && toCrown() < radius)))
+        radius -= 0.5;
+    }
+  }
+  return radius;
 }
 
 /**

@@ -6,7 +6,7 @@ import { hueOf, shapeOf } from "#lab/marks.js";
 
 /** @import { Spread } from "#lab/types.js" */
 
-/** @typedef {{ name: string, points: { nodes: number, cost: Spread, bound: number | null }[] }} Series */
+/** @typedef {{ name: string, points: { nodes: number, ids: string, cost: Spread, bound: number | null }[] }} Series */
 /** @typedef {{ logX: boolean, logY: boolean, bounds: boolean }} Style */
 /** @typedef {{ at: (value: number) => number, ticks: number[] }} Axis */
 
@@ -17,11 +17,12 @@ const compact = new Intl.NumberFormat("en", { notation: "compact" });
  * @param {string} unit
  * @param {Series[]} series
  * @param {Style} style
+ * @param {HTMLElement} legend
  */
-export function chart(title, unit, series, style) {
+export function chart(title, unit, series, style, legend) {
   const surface = svg("svg", { role: "img", "aria-label": `${title} against nodes. The table gives the figures.` });
   new ResizeObserver(([{ contentRect }]) => fill(surface, ...draw(contentRect, unit, series, style))).observe(surface);
-  return html("section", { class: "card chart" }, html("h2", {}, title), surface);
+  return html("section", { class: "card chart" }, html("h2", {}, title), legend, surface);
 }
 
 /**
@@ -66,11 +67,11 @@ function draw({ width, height }, unit, series, { logX, logY, bounds }) {
           .join(""),
       }),
       svg("path", { class: "mean", d: line(points.map(({ nodes, cost }) => [nodes, cost.mean])) }),
-      ...points.map(({ nodes, cost }) =>
+      ...points.map(({ nodes, ids, cost }) =>
         svg(
           "path",
           { class: "mark", d: line([[nodes, cost.mean]]) + shapeOf(kind, 4.5) },
-          svg("title", {}, `${name}, ${nodes} nodes: ${number(cost.mean)}`),
+          svg("title", {}, `${name}, ${nodes} nodes, ${ids} ids: ${number(cost.mean)}`),
         ),
       ),
       room > 0 &&

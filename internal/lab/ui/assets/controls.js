@@ -52,15 +52,12 @@ export class Controls {
   }
 
   /**
-   * Obeys a key, unless it means something to the control that has the focus.
-   * @param {KeyboardEvent} event
+   * @param {string} key
+   * @param {boolean} shifted
    */
-  press(event) {
+  press(key, shifted) {
     const { cursor } = this;
-    const taken = `select, input:not([type=range])${event.key === " " ? ", button, summary" : ""}`;
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target instanceof Element && event.target.matches(taken)) return;
-    const stride = event.shiftKey ? 10 : 1;
+    const stride = shifted ? 10 : 1;
     const action = {
       " ": () => cursor.toggle(),
       ArrowLeft: () => cursor.step(-stride),
@@ -70,10 +67,8 @@ export class Controls {
       "-": () => this.#changeSpeed(-1),
       "+": () => this.#changeSpeed(1),
       "=": () => this.#changeSpeed(1),
-    }[event.key];
-    if (!action) return;
-    event.preventDefault();
-    action();
+    }[key];
+    action?.();
   }
 
   /** @param {number} speed */

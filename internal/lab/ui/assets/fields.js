@@ -1,4 +1,5 @@
 // The parts of a form. Each shows a value and reports a new one; the address holds the truth.
+// A listener may be moved to an older control (see morph.js), so it finds its control in the event.
 
 import { html } from "#common/dom.js";
 
@@ -18,7 +19,8 @@ const field = (label, control) => html("label", { class: "field" }, html("span",
  * @param {(value: string) => void} changed
  */
 export function choice(label, name, options, value, changed) {
-  const select = html("select", { name, onchange: () => changed(select.value) }, ...options);
+  const select = html("select", { name }, ...options);
+  select.onchange = ({ target }) => changed(/** @type {HTMLSelectElement} */ (target).value);
   select.value = value;
   return field(label, select);
 }
@@ -42,7 +44,7 @@ export function entry(label, attributes, changed) {
     spellcheck: "false",
     ...attributes,
   });
-  input.addEventListener("change", () => changed(input.value.trim()));
+  input.onchange = (event) => changed(inputOf(event).value.trim());
   return field(label, input);
 }
 
@@ -53,9 +55,27 @@ export function entry(label, attributes, changed) {
  * @param {(checked: boolean) => void} changed
  */
 export function tick(label, name, checked, changed) {
-  const box = html("input", { type: "checkbox", name, checked, onchange: () => changed(box.checked) });
+  const box = html("input", { type: "checkbox", name, checked });
+  box.onchange = (event) => changed(inputOf(event).checked);
   return html("label", { class: "tickbox" }, box, label);
 }
+
+/**
+ * @param {string} label
+ * @param {(file: File) => void} chosen
+ */
+export function filePicker(label, chosen) {
+  const input = html("input", { type: "file", name: "file" });
+  input.onchange = (event) => {
+    const [file] = inputOf(event).files ?? [];
+    inputOf(event).value = ""; // or choosing it again, once it is mended, would be no change
+    if (file) chosen(file);
+  };
+  return html("label", { class: "drop soft" }, input, label);
+}
+
+/** @param {Event} event */
+const inputOf = ({ target }) => /** @type {HTMLInputElement} */ (target);
 
 /** @param {(HTMLElement | false | undefined)[]} fields */
 export const pair = (...fields) => fields.some(Boolean) && html("div", { class: "pair" }, ...fields);

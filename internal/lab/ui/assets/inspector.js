@@ -1,5 +1,6 @@
 import { facts, fill, html, say } from "#common/dom.js";
 import { list, shorten } from "#common/words.js";
+import { keyHelp } from "#lab/keys.js";
 import { linkKey, roleOf } from "#lab/replay.js";
 
 /** @import { Selection } from "#lab/network.js" */
@@ -8,18 +9,10 @@ import { linkKey, roleOf } from "#lab/replay.js";
 
 /** @typedef {(kind: "crash" | "recover" | "cut" | "heal", target: string) => void} Harm */
 
-/** @type {[string, string][]} */
-const keys = [
-  ["Space", "play or pause"],
-  ["← →", "step"],
-  ["Home End", "jump"],
-  ["− +", "change speed"],
-];
-
 /** Shows the state of the chosen node or link, and offers to harm it. */
 export class Inspector {
   #details = html("div");
-  #help = html("div", { class: "stack soft help" });
+  #help = html("div", { class: "soft help" });
   #button = html("button", { type: "button", id: "harm", hidden: true });
 
   /**
@@ -31,7 +24,8 @@ export class Inspector {
     this.scene = scene;
     this.harm = harm;
     const hint = `Click a node to see its state${harm ? " or crash it, and a link to cut it" : ""}.`;
-    fill(this.#help, html("p", {}, hint), facts(keys));
+    const keys = keyHelp.map(([key, what]) => html("span", {}, html("kbd", {}, key), ` ${what}`));
+    fill(this.#help, html("p", {}, hint), html("p", { class: "keys" }, ...keys));
     // All that a click can choose, the keyboard can choose here.
     this.picker = html("select", { id: "inspect", "aria-label": "Inspect a node or a link" });
     this.picker.addEventListener("change", () => {

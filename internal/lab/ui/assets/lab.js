@@ -6,7 +6,8 @@ import { masthead } from "#common/masthead.js";
 import { causeOf } from "#common/words.js";
 import { amend, current, link } from "#lab/address.js";
 import { describe, uploadIn } from "#lab/api.js";
-import { command } from "#lab/command.js";
+import { giveKeys, holdKeys } from "#lab/keys.js";
+import { morph } from "#lab/morph.js";
 import { Setup } from "#lab/setup.js";
 import { views } from "#lab/views.js";
 
@@ -44,6 +45,7 @@ export function openLab(catalogue) {
     html("div", { class: "lab" }, form, html("main", {}, problem, busy, stage)),
   );
 
+  let speed = 1;
   let loading = new AbortController();
   /** @type {Player | undefined} */
   let player;
@@ -51,21 +53,48 @@ export function openLab(catalogue) {
   let setup;
 
   /** @param {unknown} error */
-  const complain = (error) => say(problem, causeOf(error));
+  function complain(error) {
+    say(problem, causeOf(error));
+    // On a phone it is below the form. Scrolling would spoil a click that is under way.
+    if (!form.matches(":active")) problem.scrollIntoView({ block: "nearest" });
+  }
+
   /** @param {File} file */
-  const open = (file) => setup.open(file).catch(complain);
+  async function open(file) {
+    const before = location.hash;
+    try {
+      await setup.open(file);
+      if (location.hash === before) show();
+    } catch (error) {
+      complain(error);
+    }
+  }
+
+  /** @param {URLSearchParams} address */
+  const viewOf = (address) => names.find((name) => name === address.get("view")) ?? "watch";
+
+  /** @param {HashChangeEvent} event */
+  function follow({ oldURL }) {
+    const left = new URLSearchParams(new URL(oldURL).hash.slice(1));
+    const step = String(player?.frame.done ?? left.get("step") ?? "");
+    set(tabs[names.indexOf(viewOf(left))], { href: link(amend(left, { step })) });
+    show();
+  }
 
   async function show() {
     loading.abort();
     loading = new AbortController();
     const { signal } = loading;
-    const name = names.find((name) => name === current().get("view")) ?? "watch";
+    const name = viewOf(current());
     if ([...current().keys()].every((key) => key === "view")) history.replaceState(null, "", `#${starts[name]}`);
     const address = current();
     for (const [i, tab] of tabs.entries()) set(tab, { "aria-current": names[i] === name && "page" });
-    set(tabs[names.indexOf(name)], { href: link(amend(address, { step: "" })) });
-    const speed = player?.cursor.speed ?? 1;
+    set(tabs[names.indexOf(name)], { href: link(address) });
+    const focused = stage.contains(document.activeElement) && document.activeElement?.id;
+    speed = player?.cursor.speed ?? speed;
     player?.close();
+    player = undefined;
+    holdKeys();
     say(problem, "");
     say(busy, views[name].busy);
     set(stage, { inert: true });
@@ -75,25 +104,27 @@ export function openLab(catalogue) {
     const file = upload && (await describe(upload, signal).catch(() => undefined));
     if (signal.aborted) return;
     setup = new Setup(catalogue, address, file);
-    const focused = form.contains(document.activeElement) && document.activeElement?.getAttribute("name");
-    fill(form, ...views[name].form(setup, open), command(name === "watch" ? "sim" : name, address));
-    if (focused) /** @type {HTMLElement | null} */ (form.querySelector(`[name="${focused}"]`))?.focus();
+    morph(form, views[name].form(setup, open));
     try {
-      const shown = await views[name].load(address, signal);
+      const shown = await views[name].load(setup, signal);
       player = shown.player;
       fill(set(stage, { inert: false }), shown.element);
       player?.controls.setSpeed(speed);
-      if (address.has("step")) player?.cursor.seek(player.replay.momentOf(Number(address.get("step"))));
-      else player?.begin();
+      player?.begin(address.get("step"));
+      if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
     } catch (error) {
       if (signal.aborted) return;
-      complain(error);
       fill(stage);
+      complain(error);
     }
+    giveKeys(player?.controls);
     say(busy, "");
   }
 
-  addEventListener("hashchange", show);
+  addEventListener("hashchange", follow);
+  // The open view's own tab would only undo what has been noted in the address since.
+  for (const tab of tabs)
+    tab.addEventListener("click", (event) => tab.matches("[aria-current]") && event.preventDefault());
   addEventListener("dragover", (event) => event.preventDefault());
   addEventListener("drop", (event) => {
     const file = event.dataTransfer?.files[0];

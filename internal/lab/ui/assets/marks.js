@@ -44,8 +44,15 @@ export const hueOf = (kind) => hues[kind % hues.length];
  * Returns an entry of a legend.
  * @param {number} kind
  * @param {string} name
+ * @param {string | false} [note]
  */
-export function key(kind, name) {
+export function key(kind, name, note) {
   const mark = svg("path", { class: "mark hued", "--hue": hueOf(kind), d: `M0 0${shapeOf(kind, 5)}` });
-  return html("span", { class: "key" }, svg("svg", { viewBox: "-8 -8 16 16", "aria-hidden": "true" }, mark), name);
+  return html(
+    "span",
+    { class: "key" },
+    svg("svg", { viewBox: "-8 -8 16 16", "aria-hidden": "true" }, mark),
+    name,
+    note && html("span", { class: "soft" }, ` ${note}`),
+  );
 }

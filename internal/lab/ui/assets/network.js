@@ -6,6 +6,8 @@ import { Camera } from "#lab/camera.js";
 import { Figure, roomForCaption, roomForID } from "#lab/figure.js";
 import { Post } from "#lab/post.js";
 import { linkKey } from "#lab/replay.js";
+import { Space } from "#lab/space.js";
+import { placeWeight, weightLabels } from "#lab/weights.js";
 
 /** @import { Frame, Replay } from "#lab/replay.js" */
 /** @typedef {{ node: number } | { edge: number } | undefined} Selection */
@@ -26,7 +28,7 @@ export class Network {
   /** @type {Frame | undefined} */
   #frame;
   #moment = 0;
-  #room = { radius: 0, width: 0, linkLength: 0 };
+  #room = { radius: 0, linkLength: 0, space: new Space(0, 0) };
   /** @type {Selection} */
   #selection;
 
@@ -37,18 +39,20 @@ export class Network {
   constructor(replay, select) {
     this.replay = replay;
     this.#arcs = replay.scene.nodes.map(() => new Map());
-    this.figures = replay.scene.nodes.map(({ id, label }) => new Figure(id, label));
+    this.figures = replay.scene.nodes.map((node, i) => new Figure(node, replay.lives[i]));
+    this.weights = weightLabels(replay.scene.edges.map(({ cost }) => cost));
     this.post = new Post(replay, (from, to) => this.#arcs[from].get(to));
     // The links never change, so they have a layer of their own that the browser need not paint again.
     const backdrop = svg("svg", { class: "backdrop", "aria-hidden": "true" }, this.#chosen, this.#wires);
-    const layers = [this.#branches, this.#costs, this.#cuts, this.#acting, this.#dots, this.#nodes, this.post.element];
+    const layers = [this.#branches, this.#cuts, this.#acting, this.#dots, this.post.element, this.#costs, this.#nodes];
     const surface = svg("svg", { role: "img", "aria-label": "The network" }, ...layers);
     surface.addEventListener("click", ({ clientX, clientY }) => {
       const { left, top } = surface.getBoundingClientRect();
       if (!this.camera.dragged) select(this.#nearest(clientX - left, clientY - top));
     });
     this.camera = new Camera(replay.scene, surface, () => this.#place());
-    this.element = html("div", { class: "network" }, backdrop, surface, this.camera.buttons);
+    const named = this.figures.some(({ label }) => label);
+    this.element = html("div", { class: named ? "network named" : "network" }, backdrop, surface);
   }
 
   /**
@@ -103,7 +107,7 @@ export class Network {
   }
 
   #place() {
-    const { points, radius, width } = this.camera;
+    const { points, radius } = this.camera;
     const { edges, directed } = this.replay.scene;
     const arcs = edges.map((_, edge) => this.#arcOf(edge));
     for (const [edge, { from, to }] of edges.entries()) {
@@ -113,33 +117,49 @@ export class Network {
     const head = (/** @type {Arc} */ arc) => (directed ? arc.arrow(arc.length - radius - 3, Math.min(10, radius)) : "");
     set(this.#wires, { d: arcs.map((arc) => arc.path + head(arc)).join("") });
     set(this.element, { "--radius": `${radius}px` });
-    const priced = radius < roomForCaption ? [] : [...edges.entries()].filter(([, { cost }]) => cost !== undefined);
-    const costs = priced.map(([edge, { cost = 0 }]) => {
-      const { x, y } = arcs[edge].at(arcs[edge].length / 2);
-      return svg("text", { x, y }, String(Number(cost.toPrecision(4))));
-    });
-    fill(this.#costs, ...costs);
-    /** @type {number[][]} */
-    const headings = points.map(() => []);
-    for (const [edge, { from, to }] of edges.entries()) {
-      headings[from].push(arcs[edge].heading);
-      headings[to].push(arcs[edge].heading + arcs[edge].turn + Math.PI);
-    }
-    const figures = radius < roomForID ? [] : this.figures;
-    for (const [node, figure] of figures.entries()) figure.place(points[node], radius, headings[node], width);
-    fill(this.#nodes, ...figures.map((figure) => figure.element));
     const lengths = arcs.map(({ length }) => length).sort((a, b) => a - b);
-    this.#room = { radius, width, linkLength: lengths[lengths.length >> 1] };
+    this.#room = { radius, linkLength: lengths[lengths.length >> 1], space: this.#label(arcs) };
     this.select(this.#selection);
     if (!this.#frame) return;
     this.#paint(this.#frame);
     this.post.show(this.#frame.flying, this.#moment, this.#room);
   }
 
+  /**
+   * Places all that stands still, the most needed first: nodes and crowns, then weights, then captions.
+   * @param {Arc[]} arcs by edge
+   */
+  #label(arcs) {
+    const { points, radius, width, height } = this.camera;
+    const space = new Space(width, height);
+    const figures = radius < roomForID ? [] : this.figures;
+    for (const [node, figure] of figures.entries()) figure.place(points[node], radius, space);
+    fill(this.#nodes, ...figures.map((figure) => figure.element));
+    fill(this.#costs);
+    if (radius < roomForCaption) return space;
+
+    const seen = points.map(({ x, y }) => x > 0 && x < width && y > 0 && y < height);
+    /** @type {number[][]} */
+    const headings = points.map(() => []);
+    const { edges } = this.replay.scene;
+    for (const [edge, { from, to }] of edges.entries()) {
+      headings[from].push(arcs[edge].heading);
+      headings[to].push(arcs[edge].heading + arcs[edge].turn + Math.PI);
+    }
+    const weighed = [...edges.keys()].filter(
+      (edge) => this.weights[edge] && (seen[edges[edge].from] || seen[edges[edge].to]),
+    );
+    // A short link has the fewest places to offer.
+    weighed.sort((a, b) => arcs[a].length - arcs[b].length);
+    fill(this.#costs, ...weighed.map((edge) => placeWeight(this.weights[edge], arcs[edge], space)));
+    for (const [node, figure] of figures.entries()) if (seen[node]) figure.caption(space, headings[node]);
+    return space;
+  }
+
   /** @param {Frame} frame */
   #paint({ phases, cuts, done }) {
     const { scene } = this.replay;
-    const { points, radius, width } = this.camera;
+    const { points, radius } = this.camera;
     const [branches, dots] = [new Palette(), new Palette()];
     const notable = [];
     for (const [node, phase] of phases.entries()) {
@@ -154,7 +174,7 @@ export class Network {
           dots.add(phase.leader ? gold : hue, `M${points[node].x} ${points[node].y}h0`);
           continue;
         }
-        figure.place(points[node], radius + 2, [], width);
+        figure.place(points[node], radius + 2);
         notable.push(figure.element);
       }
       figure.show(phase, hue);

@@ -2,6 +2,7 @@
 
 import { fill, html, reducedMotion, set } from "#common/dom.js";
 import { count } from "#common/words.js";
+import { Code } from "#lab/code.js";
 import { Controls } from "#lab/controls.js";
 import { Cursor } from "#lab/cursor.js";
 import { Inspector } from "#lab/inspector.js";
@@ -13,7 +14,7 @@ import { SpaceTime } from "#lab/spacetime.js";
 
 /** @import { Harm } from "#lab/inspector.js" */
 /** @import { Selection } from "#lab/network.js" */
-/** @import { Scene } from "#lab/types.js" */
+/** @import { Scene, Step } from "#lab/types.js" */
 
 /**
  * @typedef {object} Hooks
@@ -24,7 +25,6 @@ import { SpaceTime } from "#lab/spacetime.js";
 export class Player {
   #narration = html("p", { id: "narration" });
   #score = html("section", { class: "card stack score" });
-  #listening = new AbortController();
   /** @type {Selection} */
   selection;
 
@@ -41,12 +41,15 @@ export class Player {
     this.network = new Network(this.replay, (selection) => this.select(selection));
     this.spaceTime = new SpaceTime(this.replay, (moment) => this.cursor.seek(moment));
     this.inspector = new Inspector(scene, (selection) => this.select(selection), hooks.harm);
+    this.code = scene.code && new Code(scene, scene.code);
     const legend = html(
       "div",
       { class: "row legend" },
       ...this.replay.types.slice(0, 16).map((type, kind) => key(kind, type)),
     );
-    const top = html("div", { class: "row top" }, title(scene), legend);
+    const top = html("div", { class: "row top" }, title(scene), this.network.camera.buttons);
+    // The longest stories are there unseen, so that every step has room and nothing moves as they are told.
+    const room = longest(scene.steps).map((step) => html("p", { "aria-hidden": "true" }, ...narrate(step, scene.unit)));
     this.element = html(
       "div",
       { class: "player" },
@@ -54,27 +57,30 @@ export class Player {
         "section",
         { class: "card theatre" },
         top,
+        legend,
         omission(scene),
         this.network.element,
-        this.#narration,
+        html("div", { class: "narration" }, this.#narration, ...room),
         this.controls.element,
       ),
-      html("div", { class: "stack side" }, this.#score, this.inspector.element),
+      html("div", { class: "stack side" }, this.#score, this.inspector.element, this.code?.element),
       this.spaceTime.element,
     );
-    addEventListener("keydown", (event) => this.controls.press(event), { signal: this.#listening.signal });
     this.#tell();
   }
 
-  /** Plays from where the cursor is, unless the reader would rather that nothing moved unbidden. */
-  begin() {
-    if (reducedMotion.matches || this.cursor.ended) this.cursor.pause();
+  /**
+   * Plays from where the cursor is, unless the reader would rather that nothing moved unbidden.
+   * @param {string | null} step at which to wait instead
+   */
+  begin(step) {
+    if (step !== null) this.cursor.seek(this.replay.momentOf(Number(step)));
+    else if (reducedMotion.matches || this.cursor.ended) this.cursor.pause();
     else this.cursor.play();
   }
 
   close() {
     this.hooks = {};
-    this.#listening.abort();
     this.cursor.pause();
   }
 
@@ -114,19 +120,33 @@ export class Player {
 
   #tell() {
     const { steps, unit } = this.replay.scene;
-    const step = steps[this.frame.done - 1];
-    const effects = [...(step?.effects ?? []), ...(step?.more ? [`sends ${step.more} more`] : [])];
-    const story = html(
-      "span",
-      {},
-      html("strong", {}, step?.text ?? "Nothing has happened yet"),
-      ...effects.map((effect) => `; ${effect}`),
-    );
-    story.title = story.textContent;
-    fill(this.#narration, step && unit > 0 && html("span", { class: "when" }, `tick ${step.tick}`), story);
+    fill(this.#narration, ...narrate(steps[this.frame.done - 1], unit));
+    this.code?.show(this.frame.done);
     fill(this.#score, ...score(this.replay, this.frame));
     this.inspector.show(this.frame);
   }
+}
+
+/**
+ * @param {Step | undefined} step
+ * @param {number} unit
+ */
+function narrate(step, unit) {
+  const effects = [...(step?.effects ?? []), ...(step?.more ? [`sends ${count(step.more, "other message")}`] : [])];
+  return [
+    step && unit > 0 && html("span", { class: "when" }, `tick ${step.tick} `),
+    html("strong", {}, step?.text ?? "Nothing has happened yet"),
+    ...effects.map((effect) => html("span", { class: "effect" }, `; ${effect}`)),
+  ];
+}
+
+/** @param {Step[]} steps */
+function longest(steps) {
+  const lengths = steps.map(
+    ({ text, effects = [], more }) => text.length + effects.join("; ").length + (more ? 24 : 0),
+  );
+  const order = [...steps.keys()].sort((a, b) => lengths[b] - lengths[a]);
+  return order.slice(0, 8).map((index) => steps[index]);
 }
 
 /** @param {Scene} scene */

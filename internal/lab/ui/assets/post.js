@@ -5,13 +5,14 @@ import { shorten } from "#common/words.js";
 import { round } from "#lab/arc.js";
 import { hueOf, shapeOf } from "#lab/marks.js";
 import { fallsShort } from "#lab/replay.js";
+import { Space } from "#lab/space.js";
 
 /** @import { Arc } from "#lab/arc.js" */
 /** @import { Replay } from "#lab/replay.js" */
 /** @import { Flight } from "#lab/types.js" */
 
 /** @typedef {{ flight: Flight, arc: Arc, progress: number, lane: number, kind: number }} Journey */
-/** @typedef {{ radius: number, linkLength: number, width: number }} Room in pixels: of a node, a typical link and the view */
+/** @typedef {{ radius: number, linkLength: number, space: Space }} Room the size of a node and a typical link, and what stands still */
 
 const mostLabels = 60;
 const mostNames = 32;
@@ -21,11 +22,15 @@ const shapeWidth = 11;
 /** Labels are set in a monospaced font, so they need no measuring. */
 const letterWidth = 7.25;
 
+/** How far a label may step aside to find room, the nearest first. */
+const nudges = Array.from({ length: 13 * 13 }, (_, i) => ({ x: 4 * ((i % 13) - 6), y: 4 * (Math.floor(i / 13) - 6) }))
+  .filter(({ x, y }) => Math.hypot(x, y) <= 24)
+  .sort((a, b) => Math.hypot(a.x, a.y) - Math.hypot(b.x, b.y));
+
 export class Post {
   /** @type {ReturnType<typeof newLabel>[]} */
   #labels = [];
-  /** @type {{ x: number, y: number, width: number }[]} */
-  #taken = [];
+  #shown = 0;
 
   /**
    * @param {Replay} replay
@@ -50,15 +55,16 @@ export class Post {
     const shapes = this.marks.map((_, kind) => (size > 2 ? shapeOf(kind, size) : "m-2-2h4v4h-4z"));
     const paths = this.marks.map(() => "");
     const labelled = room.radius >= 10 && flying.length <= mostLabels;
-    const before = this.#taken.length;
-    this.#taken = [];
+    const before = this.#shown;
+    const space = new Space(room.space.width, room.space.height, room.space);
+    this.#shown = 0;
     for (const journey of this.#journeys(flying, moment)) {
-      if (labelled && this.#label(journey, room)) continue;
+      if (labelled && this.#label(journey, { ...room, space })) continue;
       const { x, y } = position(journey, room.radius + size, size * 2);
       paths[journey.kind] += `M${round(x)} ${round(y)}${shapes[journey.kind]}`;
     }
     for (const [kind, d] of paths.entries()) set(this.marks[kind], { d });
-    for (const { element } of this.#labels.slice(this.#taken.length, before)) set(element, { hidden: true });
+    for (const { element } of this.#labels.slice(this.#shown, before)) set(element, { hidden: true });
   }
 
   /**
@@ -92,36 +98,43 @@ export class Post {
   }
 
   /**
-   * Labels a message, unless that would hide another.
+   * Labels a message, with as much as will hide nothing else.
    * @param {Journey} journey
    * @param {Room} room
    */
   #label(journey, room) {
-    const { flight, arc, kind } = journey;
-    const content = contentOf(flight);
-    const whole = `${flight.type} ${content}`.trim();
+    const content = contentOf(journey.flight);
+    const whole = `${journey.flight.type} ${content}`.trim();
     const named =
       (this.replay.busiest <= mostNames || !content) &&
       whole.length * letterWidth + 2 * padding < room.linkLength - 2 * room.radius;
-    if (!named && !content) return false;
-    const width = (named ? whole.length * letterWidth : content.length * letterWidth + shapeWidth) + 2 * padding;
+    return (
+      (named && this.#write(journey, room, whole, true)) || (content && this.#write(journey, room, content, false))
+    );
+  }
+
+  /**
+   * @param {Journey} journey
+   * @param {Room} room
+   * @param {string} text
+   * @param {boolean} named whether the text gives the kind, so that no shape need
+   */
+  #write(journey, room, text, named) {
+    const { flight, arc, kind } = journey;
+    const width = text.length * letterWidth + (named ? 0 : shapeWidth) + 2 * padding;
     const { heading } = arc.at(arc.length * (0.15 + 0.7 * journey.progress));
     const [cos, sin] = [Math.abs(Math.cos(heading)), Math.abs(Math.sin(heading))];
-    const clearance = room.radius + Math.min(width / cos, labelHeight / sin) / 2 + 2;
+    const clearance = room.radius + Math.min(width / cos, labelHeight / sin) / 2 + 3;
     const at = position(journey, clearance, Math.min(labelHeight / cos, 32));
-    const inView = at.x > 0 && at.x < room.width;
-    const [x, y] = [inView ? Math.min(Math.max(at.x, width / 2 + 1), room.width - width / 2 - 1) : at.x, at.y];
-    for (const other of this.#taken) {
-      if (Math.abs(other.y - y) < labelHeight - 3 && Math.abs(other.x - x) < (other.width + width) / 2 - 3)
-        return false;
-    }
-    if (this.#taken.length === this.#labels.length) this.#labels.push(newLabel(this.element));
-    const label = this.#labels[this.#taken.length];
-    this.#taken.push({ x, y, width });
+    const nudge = nudges.find(({ x, y }) => room.space.claim({ x: at.x + x, y: at.y + y, width, height: labelHeight }));
+    if (!nudge) return false;
+    const [x, y] = [at.x + nudge.x, at.y + nudge.y];
+    if (this.#shown === this.#labels.length) this.#labels.push(newLabel(this.element));
+    const label = this.#labels[this.#shown++];
     set(label.element, { transform: `translate(${x - width / 2} ${y})`, "--hue": hueOf(kind), hidden: false });
     set(label.box, { width });
     set(label.shape, { d: !named && `M${padding + 3} 0${shapeOf(kind, 3.8)}` });
-    say(set(label.text, { x: padding + (named ? 0 : shapeWidth) }), named ? whole : content);
+    say(set(label.text, { x: padding + (named ? 0 : shapeWidth) }), text);
     say(label.title, flight.text);
     return true;
   }

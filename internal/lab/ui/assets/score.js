@@ -1,7 +1,9 @@
 // The counters that run against the bounds, and the judgement at the end.
 
-import { fill, html, set } from "#common/dom.js";
+import { html } from "#common/dom.js";
 import { count, list, number } from "#common/words.js";
+
+import { total } from "#lab/weights.js";
 
 /** @import { Frame, Replay } from "#lab/replay.js" */
 /** @import { Scene } from "#lab/types.js" */
@@ -18,15 +20,19 @@ export function score({ scene, lastDecision }, frame) {
   const knowing = frame.phases.filter(({ leader }) => leader && leaders.includes(leader)).length;
   const living = frame.phases.filter(({ crashed }) => !crashed).length;
   return [
-    headline(leaders, "No leader yet"),
     html(
-      "p",
-      { class: "soft" },
-      leaders.length === 1
-        ? `known to ${number(knowing)} of ${number(living)}`
-        : `${number(frame.flying.length)} in flight`,
+      "div",
+      { class: "row top" },
+      headline(leaders, "No leader yet"),
+      html(
+        "p",
+        { class: "soft" },
+        leaders.length === 1
+          ? `known to ${number(knowing)} of ${number(living)}`
+          : `${number(frame.flying.length)} in flight`,
+      ),
     ),
-    ...counters(scene, frame.counted, frame.sent, Number(clock?.tick ?? 0) / unit),
+    counters(scene, frame.counted, frame.sent, Number(clock?.tick ?? 0) / unit),
     (frame.done === steps.length || Boolean(scene.omitted)) && judgement(scene),
   ];
 }
@@ -39,7 +45,7 @@ export function finalScore(scene) {
   const { messages, time = 0 } = scene.result;
   return [
     headline(scene.leaders, "No leader"),
-    ...counters(scene, messages.election, messages.total, time),
+    counters(scene, messages.election, messages.total, time),
     judgement(scene),
   ];
 }
@@ -61,11 +67,13 @@ function headline(leaders, none) {
  * @param {number} time
  */
 function counters({ algorithm, result }, counted, sent, time) {
-  const others = sent > counted ? `; not counted: ${number(sent - counted)}` : "";
-  return [
+  const others = sent > counted ? `${number(sent - counted)} more not counted` : "";
+  return html(
+    "div",
+    { class: "counters" },
     counter("Messages", counted, result.bound, algorithm.message_bound, others),
     result.time !== undefined && counter("Time", time, result.time_bound, algorithm.time_bound, ""),
-  ];
+  );
 }
 
 /**
@@ -82,13 +90,12 @@ function counter(name, value, bound, formula, aside) {
     html("strong", {}, number(value)),
     bound ? ` of ${number(bound)}` : "",
   );
-  const element = html("div", { class: "counter" }, html("p", {}, name, figure));
-  if (!bound) return element;
-  const meter = set(html("div", { class: "meter" }), {
-    "--part": Math.min(1, value / bound),
-    "--tone": value > bound ? "var(--bad)" : "",
-  });
-  return fill(element, ...element.children, meter, html("span", { class: "soft" }, `bound ${formula ?? ""}${aside}`));
+  const tone = bound && value > bound ? "var(--bad)" : "";
+  const meter = bound
+    ? html("div", { class: "meter", "--part": Math.min(1, value / bound), "--tone": tone })
+    : undefined;
+  const notes = [formula && (bound ? `bound ${formula}` : formula), aside].filter(Boolean).join("; ");
+  return html("div", { class: "counter" }, html("p", {}, name, figure), meter, html("span", { class: "soft" }, notes));
 }
 
 /** @param {Scene} scene */
@@ -96,7 +103,7 @@ function judgement({ result, omitted, leaders }) {
   const bounds = result.unjudged?.includes("message-bound")
     ? ". A fault puts this run outside the bounds' model."
     : ", within the bounds.";
-  const weight = result.tree_weight === undefined ? "" : ` The tree weighs ${number(result.tree_weight)}.`;
+  const weight = result.tree_weight === undefined ? "" : ` The tree weighs ${total(result.tree_weight)}.`;
   const whole = omitted
     ? `In the end ${list(leaders) || "nobody"} leads, after ${count(result.messages.total, "message")} in all.`
     : "";

@@ -2,12 +2,12 @@
 
 import { facts, html } from "#common/dom.js";
 import { count } from "#common/words.js";
-import { amend, faultKinds, go } from "#lab/address.js";
+import { amend, current, faultKinds, go } from "#lab/address.js";
 import { describe, pack, uploadIn } from "#lab/api.js";
-import { choice, entry, option, orders, pair } from "#lab/fields.js";
+import { choice, entry, filePicker, option, orders, pair } from "#lab/fields.js";
 
 /** @import { Changes } from "#lab/address.js" */
-/** @import { Algorithm, Catalogue, Described, Offers } from "#lab/types.js" */
+/** @import { Algorithm, Catalogue, Described, Family, Offers } from "#lab/types.js" */
 
 /** What belongs to one network and one arrangement of ids, and would be wrong in another. */
 const particular = Object.fromEntries(
@@ -43,7 +43,7 @@ export class Setup {
 
   /** @param {Changes} changes */
   change(changes) {
-    go(amend(this.address, { step: undefined, ...changes }));
+    go(amend(current(), { step: undefined, ...changes }));
   }
 
   /**
@@ -79,7 +79,7 @@ export class Setup {
 
   /** The changes that any new network needs. */
   get #moved() {
-    const ids = this.address.get("ids") ?? "";
+    const ids = current().get("ids") ?? "";
     return { ...particular, initiators: "", ids: orders.includes(ids) ? ids : "", file: "", gzip: "" };
   }
 
@@ -88,9 +88,17 @@ export class Setup {
    * @param {Algorithm} algorithm
    */
   #generate(name, algorithm) {
-    const { small, size, offers } = this.#family(name);
-    const topology = `${name}:${this.address.get("view") === "check" ? small : size}`;
-    this.change({ ...this.#moved, ...this.#fit(algorithm, offers), topology });
+    const family = this.#family(name);
+    this.change({
+      ...this.#moved,
+      ...this.#fit(algorithm, family.offers),
+      topology: `${name}:${this.#sizeOf(family)}`,
+    });
+  }
+
+  /** @param {Family} family */
+  #sizeOf({ small, size }) {
+    return this.address.get("view") === "check" ? small : size;
   }
 
   /**
@@ -129,7 +137,7 @@ export class Setup {
     const symbols = html(
       "details",
       { class: "soft" },
-      html("summary", {}, "Source and symbols"),
+      html("summary", {}, "Origin and symbols"),
       html("p", {}, origin),
       html("p", {}, legend),
     );
@@ -151,11 +159,6 @@ export class Setup {
       .filter(({ offers }) => offers[algorithm.name])
       .map(({ name, title }) => option(name, title));
     if (upload) options.push(option("file", upload.name));
-    const input = html("input", {
-      type: "file",
-      name: "file",
-      onchange: () => input.files?.[0] && open(input.files[0]),
-    });
     const adapted = [
       address.has("undirected") && "links made two-way",
       address.has("largest-component") && "largest component only",
@@ -172,12 +175,12 @@ export class Setup {
           this.#generate(name, algorithm),
         ),
         !upload &&
-          entry(family.unit, { name: "size", value: this.size }, (size) =>
-            this.change({ ...this.#moved, topology: `${family.name}:${size || family.size}` }),
+          entry(family.unit, { name: "size", value: this.size, placeholder: "default" }, (size) =>
+            this.change({ ...this.#moved, topology: `${family.name}:${size || this.#sizeOf(family)}` }),
           ),
       ),
       notes && html("p", { class: "soft" }, notes.filter(Boolean).join("; ")),
-      html("label", { class: "drop soft" }, input, "Choose or drop a topology file"),
+      filePicker("Choose or drop a topology file", open),
       html("datalist", { id: "orders" }, ...orders.map((order) => option(order))),
       pair(
         this.text("Ids", "ids", "such as 3,1,2", { ...particular, initiators: "" }),

@@ -15,7 +15,11 @@
  * @property {Result} result
  * @property {string[]} leaders
  * @property {string} [omitted]
+ * @property {Listing} [code]
  */
+
+/** @typedef {{ file: number, first: number, last: number, own: boolean }} Mark */
+/** @typedef {{ files: { path: string, text: string }[], handlers: Record<string, Mark[] | undefined> }} Listing */
 
 /**
  * @typedef {object} Step
@@ -76,11 +80,13 @@
  * @property {number | null} bound
  * @property {Spread} time
  * @property {number | null} time_bound
+ * @property {string} formula
+ * @property {string} time_formula
  * @property {number} failed
  * @property {{ violation: Violation }} [failure]
  */
 
-/** @typedef {{ rows: Row[] }} Table */
+/** @typedef {{ rows: Row[], schedule: string, initiators: string }} Table */
 
 /**
  * @typedef {object} Algorithm
@@ -88,6 +94,7 @@
  * @property {string} idea
  * @property {string} origin
  * @property {string} network
+ * @property {string} timing
  * @property {string} winner
  * @property {string} message_bound
  * @property {string} time_bound
@@ -112,6 +119,7 @@
  * @property {string} first_comparison
  * @property {string} legend
  * @property {number} max_upload
+ * @property {string} check_limits
  */
 
 /** @typedef {{ catalogue?: Catalogue, run?: Scene, compare?: Table, check?: Checked }} Opening */

@@ -5,12 +5,15 @@ import { present } from "#lab/player.js";
 /** @import { Hooks } from "#lab/player.js" */
 /** @import { Checked } from "#lab/types.js" */
 
+const commandLimits = "The flags --timeout and --max-memory set the limits of a check.";
+
 /**
  * Shows what the checker found, and its counterexample if there is one.
  * @param {Checked} checked
  * @param {Hooks} [hooks]
+ * @param {string} [advice] on what to try next
  */
-export function verdict({ report, scene }, hooks) {
+export function verdict({ report, scene }, hooks, advice = report.verdict === "unknown" ? commandLimits : "") {
   const headline = {
     holds: "✓ Holds in every schedule",
     violated: `✕ Violated: ${report.detail}`,
@@ -22,12 +25,7 @@ export function verdict({ report, scene }, hooks) {
     { id: "verdict", class: `card verdict ${report.verdict}` },
     html("p", { class: "headline" }, headline),
     html("p", { class: "soft" }, search, scene && " This is a run that gets there."),
-    report.verdict === "holds" &&
-      html(
-        "p",
-        {},
-        "There is no counterexample to play. To look for one, let messages overtake or be lost, or let a process crash.",
-      ),
+    !scene && html("p", {}, report.verdict === "holds" && "There is no counterexample to play. ", advice),
   );
   const shown = scene && present(scene, hooks);
   return { element: html("div", { class: "stack checked" }, banner, shown?.element), player: shown?.player };

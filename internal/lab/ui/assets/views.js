@@ -1,11 +1,14 @@
-// The lab's three views. Each turns an address into a form, and into something to look at.
+// The lab's views. Each turns an address into a form, and into something to look at.
 
 import { html } from "#common/dom.js";
-import { amend, current, faultKinds, go, link, note, withFault } from "#lab/address.js";
+import { list } from "#common/words.js";
+import { current, faultKinds, go, link, stepNoter, withFault } from "#lab/address.js";
 import * as api from "#lab/api.js";
-import { comparison } from "#lab/comparison.js";
-import { choice, entry, option, orders, pair, schedules, tick } from "#lab/fields.js";
+import { command } from "#lab/command.js";
+import { choice, option, pair, schedules, tick } from "#lab/fields.js";
+import { checkSwitches } from "#lab/flags.js";
 import { present } from "#lab/player.js";
+import { compare } from "#lab/sweep.js";
 import { verdict } from "#lab/verdict.js";
 
 /** @import { Player } from "#lab/player.js" */
@@ -17,7 +20,7 @@ import { verdict } from "#lab/verdict.js";
  * @property {string} title
  * @property {string} busy
  * @property {(setup: Setup, open: (file: File) => void) => Child[]} form
- * @property {(address: URLSearchParams, signal: AbortSignal) => Promise<{ element: HTMLElement, player?: Player }>} load
+ * @property {(setup: Setup, signal: AbortSignal) => Promise<{ element: HTMLElement, player?: Player }>} load
  */
 
 const rule = () => html("hr");
@@ -37,13 +40,20 @@ const watch = {
     const random = address.get("schedule") === "random";
     const offered = schedules().slice(0, algorithm.lock_step ? 1 : 2);
     const faults = faultKinds.flatMap((kind) =>
-      address.getAll(kind).map((fault, index, all) => {
-        const onclick = () => setup.change({ [kind]: all.toSpliced(index, 1) });
-        return html(
+      address.getAll(kind).map((fault) => {
+        const text = `${kind} ${fault}`;
+        const button = html(
           "button",
-          { type: "button", class: "fault", title: "Remove this fault", onclick },
-          `${kind} ${fault} ✕`,
+          { type: "button", class: "fault", name: text, title: "Remove this fault" },
+          `${text} ✕`,
         );
+        button.onclick = () =>
+          setup.change({
+            [kind]: current()
+              .getAll(kind)
+              .filter((other) => other !== fault),
+          });
+        return button;
       }),
     );
     return [
@@ -61,9 +71,10 @@ const watch = {
         random && tick("Reorder", "reorder", address.has("reorder"), (on) => setup.change({ reorder: on ? "1" : "" })),
       ),
       faults.length > 0 && html("div", { class: "row" }, ...faults),
+      command("sim", address),
     ];
   },
-  async load(address, signal) {
+  async load({ address }, signal) {
     const resume = interrupted?.link === link(address) && interrupted;
     interrupted = undefined;
     const scene = await api.run(address, signal);
@@ -91,7 +102,7 @@ const check = {
   busy: "Exploring every schedule…",
   form(setup, open) {
     const { address, algorithm, catalogue } = setup;
-    const switches = Object.entries(api.checkSwitches)
+    const switches = Object.entries(checkSwitches)
       .filter(([name]) => name !== "all-initiators" || !algorithm.all_initiate)
       .map(([name, label]) =>
         tick(label, name, address.has(name), (on) =>
@@ -113,79 +124,30 @@ const check = {
         setup.change({ crashes: value }),
       ),
       ...setup.networkFields(open),
+      command("check", address),
     ];
   },
-  load: async (address, signal) => verdict(await api.check(address, signal), { rested: stepNoter() }),
+  async load(setup, signal) {
+    const checked = await api.check(setup.address, signal);
+    const unknown = `The lab gives a check ${setup.catalogue.check_limits}. Choose a smaller network or fewer faults, or run the command under “In a terminal”, which has no limit of time.`;
+    const advice = { holds: harsher(setup), unknown, violated: "" }[checked.report.verdict];
+    return verdict(checked, { rested: stepNoter() }, advice);
+  },
 };
 
-/** @type {View} */
-const compare = {
-  title: "Compare",
-  busy: "Running every election…",
-  form(setup) {
-    const { address, catalogue } = setup;
-    const topology = address.get("topology") ?? "";
-    /** @param {import("#lab/address.js").Changes} changes */
-    const change = (changes) => go(amend(current(), changes));
-    const chosen = (address.get("algorithms") ?? "").split(",");
-    const schedule = address.get("schedule") ?? "lockstep";
-    /** @type {(topology: string, schedule: string) => string[]} */
-    const fitting = (topology, schedule) => {
-      const offers = catalogue.families.find(({ name }) => name === topology)?.offers;
-      return catalogue.algorithms
-        .filter((a) => (!offers || offers[a.name]) && !(a.lock_step && schedule === "random"))
-        .map((a) => a.name);
-    };
-    /** @type {(topology: string, schedule: string) => void} */
-    const refit = (topology, schedule) => {
-      const names = fitting(topology, schedule);
-      const kept = names.filter((name) => chosen.includes(name));
-      change({ topology, schedule, algorithms: (kept.length > 0 ? kept : names.slice(-4)).join(",") });
-    };
-    const names = fitting(topology, schedule);
-    const boxes = names.map((name) =>
-      tick(name, name, chosen.includes(name), (on) =>
-        change({ algorithms: names.filter((other) => (other === name ? on : chosen.includes(other))).join(",") }),
-      ),
-    );
-    return [
-      choice(
-        "Network",
-        "topology",
-        [option("", "The one that suits each"), ...catalogue.families.map(({ name, title }) => option(name, title))],
-        topology,
-        (name) => refit(name, schedule),
-      ),
-      html("fieldset", {}, html("legend", {}, "Algorithms"), ...boxes),
-      entry("Sizes, in nodes", { name: "sizes", value: address.get("sizes") ?? "" }, (sizes) => change({ sizes })),
-      pair(
-        choice(
-          "Ids",
-          "ids",
-          orders.map((order) => option(order)),
-          address.get("ids") ?? "",
-          (ids) => change({ ids }),
-        ),
-        entry("Seeds", { name: "seeds", value: address.get("seeds") ?? "" }, (seeds) => change({ seeds })),
-      ),
-      choice("Schedule", "schedule", schedules(), schedule, (value) => refit(topology, value)),
-    ];
-  },
-  load: async (address, signal) => ({ element: comparison(await api.compare(address, signal), address, note) }),
-};
+/**
+ * Suggests what has not been tried on an algorithm that holds.
+ * @param {Setup} setup
+ */
+function harsher({ address, algorithm }) {
+  const untried = [
+    !address.has("reorder") && "messages overtake",
+    !address.has("loss") && "messages be lost",
+    !address.has("late-timeouts") && algorithm.timing !== "asynchronous" && "timeouts lie",
+    !Number(address.get("crashes")) && "a process crash",
+  ].flatMap((fault) => fault || []);
+  if (untried.length > 0) return `To look for one, let ${list(untried, "disjunction")}.`;
+  return `It survives every kind of fault on this network. Try a larger one${address.has("safety-only") ? ", or ask for more than safety" : ""}.`;
+}
 
 export const views = { watch, compare, check };
-
-/** Keeps the step in the address while the cursor rests, once it has settled: browsers ration changes of address. */
-function stepNoter() {
-  let timer = 0;
-  /** @type {number | undefined} */
-  let noted;
-  return (/** @type {number | undefined} */ done) => {
-    if (done === noted) return;
-    noted = done;
-    const address = location.hash;
-    clearTimeout(timer);
-    timer = setTimeout(() => location.hash === address && note({ step: done ? String(done) : "" }), 200);
-  };
-}
