@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/hustings/hustings/driver"
+	"github.com/hustings/hustings/internal/common/logqueue"
 )
 
 // Node is a running member. In a cluster it votes in every election, whether or
@@ -15,6 +16,8 @@ import (
 type Node struct {
 	arbiter driver.Arbiter
 	member  driver.Member
+	log     *logqueue.Queue
+	sentry  sentry
 	close   func() error
 
 	mutex     sync.Mutex
@@ -29,14 +32,15 @@ func Open(arbiter driver.Arbiter) (*Node, error) {
 	if err != nil {
 		return nil, errors.Join(err, arbiter.Close())
 	}
-	n := &Node{arbiter: arbiter, member: member, elections: map[string]*Election{}}
+	n := &Node{arbiter: arbiter, member: member, sentry: sentry{clock: member.Clock}, elections: map[string]*Election{}}
+	_, n.log = logqueue.New(member.Logger)
 	n.close = sync.OnceValue(n.shutDown)
 	return n, nil
 }
 
 // Election joins the named election. Elections are independent of each other,
-// and a cluster carries up to 4,096. Asking for a name again returns the same
-// Election, and is an error if options are given.
+// and a cluster carries up to 4,096. Until it is closed, asking for its name
+// again returns the same Election, and is an error if options are given.
 func (n *Node) Election(name string, options ...Option) (*Election, error) {
 	chosen, err := choose(n.member, options)
 	if err != nil {
@@ -60,8 +64,9 @@ func (n *Node) Election(name string, options ...Option) (*Election, error) {
 
 // join needs the mutex.
 func (n *Node) join(name string, chosen choices) (_ *Election, err error) {
-	e := &Election{node: n, name: name, ttl: chosen.TTL, problem: chosen.problem, wake: func() {}}
+	e := &Election{node: n, name: name, ttl: chosen.TTL, advertise: chosen.Advertise, problem: chosen.problem, wake: func() {}}
 	e.open, e.close = context.WithCancelCause(context.Background())
+	e.leave = sync.OnceValue(func() error { return n.leave(e) })
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if ranker, ok := n.arbiter.(driver.Ranker); ok {
@@ -78,6 +83,20 @@ func (n *Node) join(name string, chosen choices) (_ *Election, err error) {
 	}
 	n.elections[name] = e
 	return e, nil
+}
+
+// leave frees the name of an election that has been shut.
+func (n *Node) leave(e *Election) error {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if n.closed {
+		return nil // closing the arbiter does it
+	}
+	e.mutex.Lock()
+	e.left = true
+	e.mutex.Unlock()
+	delete(n.elections, e.name)
+	return e.seat.Leave()
 }
 
 func (n *Node) check(chosen choices) error {
@@ -112,5 +131,6 @@ func (n *Node) shutDown() error {
 	for _, done := range returned {
 		<-done
 	}
+	defer n.log.Flush()
 	return n.arbiter.Close()
 }

@@ -5,10 +5,14 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/cluster/clock"
+	"github.com/hustings/hustings/internal/common/logqueue"
 	"github.com/hustings/hustings/internal/common/wire"
 )
 
@@ -34,12 +38,14 @@ type Member struct {
 }
 
 // Complete fills in the defaults and checks the result. Hustings calls it, so an
-// arbiter need only if it wants the values before its first Join.
+// arbiter need only if it wants the values before its first Join. The Logger that
+// it returns never blocks: log to no other.
 func (m Member) Complete() (Member, error) {
 	if m.Name == "" {
 		m.Name, _ = os.Hostname() // an empty name is refused below
 	}
-	m.TTL, m.Logger = cmp.Or(m.TTL, DefaultTTL), cmp.Or(m.Logger, slog.Default())
+	m.TTL = cmp.Or(m.TTL, DefaultTTL)
+	m.Logger, _ = logqueue.New(m.Logger)
 	if m.Clock == nil {
 		m.Clock = clock.System
 	}
@@ -53,8 +59,11 @@ func (m Member) Complete() (Member, error) {
 // TTL is that election's.
 type Settings struct {
 	Member
-	Grace   time.Duration
-	OnRenew func(took time.Duration) // may be nil; the [Lease] calls it
+	Grace time.Duration
+	// Advertise is where the member serves, or empty. While it leads, the arbiter
+	// gives this to the others, in [View.Address] and in their reports.
+	Advertise string
+	OnRenew   func(took time.Duration) // may be nil; the [Lease] calls it
 }
 
 // Rank says how a [Ranker] should choose. The zero value states no preference.
@@ -75,3 +84,20 @@ func CheckTTL(what string, ttl time.Duration) error {
 
 // CheckName refuses what cannot name a member or an election.
 func CheckName(name string) error { return wire.ValidateName(name) }
+
+// MostAdvertise is the longest [Settings.Advertise], in bytes.
+const MostAdvertise = 512
+
+// CheckAdvertise refuses what cannot be a [Settings.Advertise]. An arbiter can use
+// it on an address that it reads from its store.
+func CheckAdvertise(address string) error {
+	switch {
+	case len(address) > MostAdvertise:
+		return fmt.Errorf("%w: the advertised address %.20q... is longer than %d bytes", ErrConfig, address, MostAdvertise)
+	case !utf8.ValidString(address):
+		return fmt.Errorf("%w: the advertised address %q is not valid UTF-8", ErrConfig, address)
+	case strings.ContainsFunc(address, unicode.IsControl):
+		return fmt.Errorf("%w: the advertised address %q holds a control character", ErrConfig, address)
+	}
+	return nil
+}

@@ -11,11 +11,12 @@ type Report struct {
 	Cluster  string `json:"cluster"`
 	Election string `json:"election"`
 
-	IsLeader bool    `json:"is_leader"`
-	Leader   *string `json:"leader"`
-	Token    *uint64 `json:"token"`
-	Reason   string  `json:"reason"`    // why there is no leader
-	ChosenBy string  `json:"chosen_by"` // on the leader: the nominator that picked it
+	IsLeader      bool    `json:"is_leader"`
+	Leader        *string `json:"leader"`
+	Token         *uint64 `json:"token"`
+	LeaderAddress string  `json:"leader_address"` // what the leader advertises, if anything
+	Reason        string  `json:"reason"`         // why there is no leader
+	ChosenBy      string  `json:"chosen_by"`      // on the leader: the nominator that picked it
 
 	NextInLine  *string `json:"next_in_line"`
 	TTLMs       float64 `json:"ttl_ms"`
@@ -76,4 +77,5 @@ type Counters struct {
 	LeaderChanges uint64            // new leaders seen
 	Tenures       map[string]uint64 // this member's, by the nominator that chose it
 	Refusals      map[string]uint64 // connections and requests that it refused, by cause
+	LostLogLines  uint64            // the node's, which its log did not take
 }

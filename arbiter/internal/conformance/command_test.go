@@ -15,18 +15,24 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hustings/hustings/driver/drivertest"
 	"github.com/hustings/hustings/internal/daemon/demo/local"
 	"github.com/hustings/hustings/internal/e2e/testcluster"
 	"github.com/hustings/hustings/status"
 )
 
-// startCommands starts real processes of hustings-fleet: a, which leads, and then b and c.
-func startCommands(tb testing.TB, spec local.Spec) (*testcluster.Cluster, local.Event) {
+func prepareCommands(tb testing.TB, spec local.Spec) *testcluster.Cluster {
 	spec.Size, spec.TTL = 3, ttl
 	c := testcluster.New(tb, spec)
 	for _, m := range c.Members() {
 		m.Voters, m.SecretFiles = []string{}, nil
 	}
+	return c
+}
+
+// startCommands starts real processes of hustings-fleet: a, which leads, and then b and c.
+func startCommands(tb testing.TB, spec local.Spec) (*testcluster.Cluster, local.Event) {
+	c := prepareCommands(tb, spec)
 	c.Must(c.Member("a").Start())
 	first := c.Elected(0)
 	for i, m := range c.Members()[1:] {
@@ -87,15 +93,28 @@ func crashUnderTheGuard(tb testing.TB, flags []string) time.Duration {
 	return took
 }
 
-var commandSuite = map[string]func(*fleet, remoteBed){
-	"TheGuardReleasesAfterACrash": func(f *fleet, b remoteBed) { crashUnderTheGuard(f, b.flags()) },
-	"TheGuardStopsTheCommandOfAFrozenLeader": func(f *fleet, b remoteBed) {
+var commandSuite = map[string]func(*drivertest.Fleet, remoteBed){
+	"TheGuardReleasesAfterACrash": func(f *drivertest.Fleet, b remoteBed) { crashUnderTheGuard(f, b.flags()) },
+	"TheGuardStopsTheCommandOfAFrozenLeader": func(f *drivertest.Fleet, b remoteBed) {
 		c, _ := startCommands(f, local.Spec{Flags: b.flags(), Command: worker})
 		c.Logged("a", "working ")
 		c.Must(c.Member("a").Freeze())
 		successorOf(f, c)
 	},
-	"AFrozenLeaderWakesDeposed": func(f *fleet, b remoteBed) {
+	"FullLogsHoldUpNoHandover": func(f *drivertest.Fleet, b remoteBed) {
+		stubborn := []string{"sh", "-c", `trap '' TERM; echo "working $HUSTINGS_TOKEN $$"; exec sleep 1000`}
+		c := prepareCommands(f, local.Spec{Flags: append(b.flags(), "--stop-timeout", "200ms"), Command: stubborn})
+		fillA, fillB := c.Clog("a"), c.Clog("b")
+		c.Must(c.Member("a").Start())
+		c.Logged("a", "working ")
+		c.Must(c.Member("b").Start())
+		c.Until("a", func(report status.Report) bool { return report.NextInLine != nil })
+		fillA()
+		fillB()
+		c.Must(c.Member("a").Stop(c.Context()))
+		successorOf(f, c)
+	},
+	"AFrozenLeaderWakesDeposed": func(f *drivertest.Fleet, b remoteBed) {
 		c, first := startCommands(f, local.Spec{Flags: b.flags(), Evidence: true})
 		c.Must(c.Member("a").Freeze())
 		second := c.Elected(first.Token)
@@ -107,15 +126,15 @@ var commandSuite = map[string]func(*fleet, remoteBed){
 		c.Logged("a", "deposed")
 		c.Must(local.CheckTenures(c.Tenures()))
 	},
-	"StatusNamesNoDeadLeader": func(f *fleet, b remoteBed) {
-		first := f.elect("a")
-		f.cut("a")
-		f.hears(f.join("b"), first)
-		f.hears(f.members["b"], nil)
+	"StatusNamesNoDeadLeader": func(f *drivertest.Fleet, b remoteBed) {
+		first := f.Elect("a")
+		f.Cut("a")
+		f.Hears(f.Join("b"), first)
+		f.Hears(f.Members["b"], nil)
 		fails(f, 1, append([]string{"status"}, b.flags()...), "No leader")
-		f.heal("a")
+		f.Heal("a")
 	},
-	"StatusResignHooksAndRoutes": func(f *fleet, b remoteBed) {
+	"StatusResignHooksAndRoutes": func(f *drivertest.Fleet, b remoteBed) {
 		flags := b.flags()
 		with := func(arguments ...string) []string { return slices.Concat(arguments, flags) }
 		fails(f, 1, with("status"), "nobody is campaigning")

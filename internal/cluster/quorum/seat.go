@@ -57,6 +57,8 @@ func (n *Node) Check(settings driver.Settings, rank driver.Rank) error {
 		return errors.New("a nominator needs a Name, New and Messages")
 	case nominator.Model.Network != election.Complete || nominator.Model.Timing != election.BoundedDelay:
 		return fmt.Errorf("%s cannot nominate: that takes an algorithm for complete graphs that uses timeouts to survive crashes", nominator.Name)
+	case nominator.Model.Draws:
+		return fmt.Errorf("%s cannot nominate: it chooses at random, and a nominator must choose the best member that is eligible", nominator.Name)
 	}
 	return nil
 }
@@ -141,3 +143,12 @@ func (s *seat) Appoint(heir string) (err error) {
 }
 
 func (s *seat) Report() status.Report { return s.node.report(s.name) }
+
+// Leave stops the news of the election. The member goes on voting in it.
+func (s *seat) Leave() error {
+	s.node.update(func(protocol.Time) {
+		s.node.member.SetHealthy(s.name, true)
+		delete(s.node.seats, s.name)
+	})
+	return nil
+}

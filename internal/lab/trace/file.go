@@ -47,6 +47,7 @@ func (w *Writer) Finish(end End) error {
 func Read(name string, r io.Reader, sink Sink) error {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, MaxLine)
+	lines.Split(scanLinesOnce())
 	state := reader{sink: sink}
 	number := 1
 	for ; lines.Scan(); number++ {
@@ -67,6 +68,19 @@ func Read(name string, r io.Reader, sink Sink) error {
 		return fmt.Errorf("%s:%d: the trace is cut short: it has no result", name, number-1)
 	}
 	return sink.Finish(*state.end)
+}
+
+// scanLinesOnce is [bufio.ScanLines], but does not search a long line from its start after every read.
+func scanLinesOnce() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
 type reader struct {
@@ -110,8 +124,8 @@ func (r *reader) begin(line []byte) error {
 	if first.Version == 0 {
 		return errors.New(`not a trace: its first line has no "hustings_trace" version`)
 	}
-	if first.Version != Version {
-		return fmt.Errorf("the trace is of version %d, and this program reads version %d", first.Version, Version)
+	if first.Version < 1 || first.Version > Version {
+		return fmt.Errorf("the trace is of version %d, and this program reads versions 1 to %d", first.Version, Version)
 	}
 	// Counting braces bounds the nodes and edges before any memory is spent on them.
 	if bytes.Count(line, []byte("{")) > 2*(MaxNodes+MaxEdges) {
@@ -159,7 +173,7 @@ func (r *reader) check(e Event) error {
 		return errors.New("the event names a node that does not exist")
 	}
 	switch e.Kind {
-	case Start, Timeout, Decide, Halt, State, Crash, Recover, Heal:
+	case Start, Timeout, Notice, Decide, Halt, State, Crash, Recover, Heal:
 		return nil
 	case Cut:
 		if e.Peer == nil {
