@@ -1,9 +1,6 @@
 package memory
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/hustings/hustings/internal/cluster/quorum"
 	"github.com/hustings/hustings/internal/cluster/store"
 )
@@ -13,31 +10,25 @@ type Disk struct {
 	// BeforeWrite, if set, can stall a write or fail it.
 	BeforeWrite func() error
 
-	floor   uint64
-	records map[string]store.Record
+	state store.State
 }
 
 // Open suits [quorum.Config.OpenDisk].
-func (d *Disk) Open(_, _, _ string) (quorum.Disk, store.State, error) {
-	if d.records == nil {
-		d.records = map[string]store.Record{}
-	}
-	return d, store.State{Floor: d.floor, Records: slices.Collect(maps.Values(d.records))}, nil
-}
+func (d *Disk) Open(_, _, _ string) (quorum.Disk, store.State, error) { return d, d.state, nil }
 
-// Write stores a batch.
-func (d *Disk) Write(floor uint64, changed []store.Record) error {
+// Write replaces the state.
+func (d *Disk) Write(state store.State) error {
 	if d.BeforeWrite != nil {
 		if err := d.BeforeWrite(); err != nil {
 			return err
 		}
 	}
-	d.floor = floor
-	for _, record := range changed {
-		d.records[record.Election] = record
-	}
+	d.state = state
 	return nil
 }
+
+// Gone reports false.
+func (d *Disk) Gone() bool { return false }
 
 // Close does nothing.
 func (d *Disk) Close() error { return nil }

@@ -37,13 +37,15 @@ func NewNetwork() *Network {
 type port struct {
 	network *Network
 	config  transport.Config
+	peers   map[string]string
+	linked  map[*port]bool
 }
 
 // Connect attaches a node. It suits [quorum.Config.Connect].
 func (n *Network) Connect(config transport.Config) (quorum.Network, error) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	n.ports[config.Name] = &port{n, config}
+	n.ports[config.Name] = &port{network: n, config: config, linked: map[*port]bool{}}
 	return n.ports[config.Name], nil
 }
 
@@ -76,8 +78,35 @@ func (n *Network) Partition(side, all []string) {
 // Heal undoes every cut.
 func (n *Network) Heal() {
 	n.mutex.Lock()
-	defer n.mutex.Unlock()
 	clear(n.cut)
+	n.mutex.Unlock()
+	n.link(true)
+}
+
+// link tells both ends of each connection that one of them wants: of the new ones,
+// or of all. A member that joins finds every voter.
+func (n *Network) link(again bool) {
+	var news [][2]*port
+	n.mutex.Lock()
+	for _, from := range n.ports {
+		for name, to := range n.ports {
+			_, wanted := from.peers[name]
+			if wanted = wanted || len(from.config.Seeds) > 0 && len(to.config.Seeds) == 0; wanted && from != to && (again || !from.linked[to]) {
+				from.linked[to], to.linked[from], news = true, true, append(news, [2]*port{from, to}, [2]*port{to, from})
+			}
+		}
+	}
+	n.mutex.Unlock()
+	for _, ends := range news {
+		ends[0].config.Changed(ends[1].config.Name, true)
+	}
+}
+
+func (p *port) SetPeers(peers map[string]string) {
+	p.network.mutex.Lock()
+	p.peers = peers
+	p.network.mutex.Unlock()
+	p.network.link(false)
 }
 
 // reach returns a peer's port, or why it cannot be reached.
@@ -103,17 +132,15 @@ func (p *port) Send(peer string, frame []byte) {
 }
 
 func (p *port) Links() []transport.Link {
+	p.network.mutex.Lock()
+	peers := p.peers
+	p.network.mutex.Unlock()
 	var links []transport.Link
-	for _, name := range slices.Sorted(maps.Keys(p.config.Peers)) {
-		if name == p.config.Name {
-			continue
+	for _, name := range slices.Sorted(maps.Keys(peers)) {
+		if name != p.config.Name {
+			to, cause := p.reach(name)
+			links = append(links, transport.Link{Name: name, Address: peers[name], Up: to != nil, Cause: cause})
 		}
-		to, cause := p.reach(name)
-		link := transport.Link{Name: name, Address: p.config.Peers[name], Up: to != nil, Cause: cause}
-		if to != nil {
-			link.OwnAddress = to.config.Peers[name]
-		}
-		links = append(links, link)
 	}
 	return links
 }

@@ -192,7 +192,8 @@ func (b *Bid) extend(now Time) {
 	}
 }
 
-func (b *Bid) leads(now Time) bool { return b.tenure != nil && b.tenure.Phase(now) == lease.Leading }
+// Leads reports whether the lease holds and is being renewed.
+func (b *Bid) Leads(now Time) bool { return b.tenure != nil && b.tenure.Phase(now) == lease.Leading }
 
 // hold settles a leader's claim, and hands over before a TTL that is no longer allowed runs out.
 func (b *Bid) hold(now Time) {
@@ -234,7 +235,7 @@ func (b *Bid) Release(now Time) {
 // Claim asks for a tick, in place of any that is being asked for. It reports false
 // if no outcome will come, as the tenure is over or has that tick or a later one.
 func (b *Bid) Claim(now Time, tick lease.Token) bool {
-	if !b.leads(now) || !b.tenure.Claim(tick) {
+	if !b.Leads(now) || !b.tenure.Claim(tick) {
 		return false
 	}
 	b.member.ask(now, b, everyone)

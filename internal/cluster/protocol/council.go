@@ -17,17 +17,20 @@ const claimMemory = 10 * 60 * 1e6
 type council struct {
 	task
 	places   []*peer // nil where one is free
+	named    []*peer // those in the book, by name
 	charter  lease.Charter
 	roll     lease.Roll
+	stale    bool // some voter's stance or book has changed since the roll was made
 	outdated table[outdated]
 	tidied   Time
 
 	turnout
 	ttl Duration // the member's usual one, or the longest allowed if that is less
 
-	profile  *Profile // replaced, never changed
-	edition  uint64
-	rebooked bool // the caller has yet to get the profile's book
+	profile   *Profile // replaced, never changed
+	edition   uint64
+	rebooked  bool // the caller has yet to get the profile's book
+	reprinted bool // and so has the profile
 }
 
 // turnout is what every election's choices depend on.
@@ -75,8 +78,14 @@ func (m *Member) unseat(p *peer) {
 		gone := lease.One(p.place)
 		c.heard, c.reached, c.listed = c.heard&^gone, c.reached&^gone, c.listed&^gone
 		c.places[p.place], p.place, p.petitions = nil, noPlace, nil
-		m.stir(&c.task)
+		m.reconvene()
 	}
+}
+
+// reconvene has the roll and the book made again.
+func (m *Member) reconvene() {
+	m.council.stale = true
+	m.stir(&m.council.task)
 }
 
 func (p *peer) asVoter() lease.Peer {
@@ -93,7 +102,7 @@ func (m *Member) convene(now Time) Time {
 		c.tidied = now
 		m.voter.Tidy(m.wall - min(m.wall, claimMemory))
 	}
-	var heard []lease.Peer
+	heard := make([]lease.Peer, 0, len(c.places))
 	for _, p := range c.places {
 		if p != nil && p != m.self && p.presence.heard && p.profile != nil && !m.config.Available {
 			heard = append(heard, p.asVoter())
@@ -108,8 +117,17 @@ func (m *Member) convene(now Time) Time {
 		c.charter = m.voter.Charter()
 		m.holder.Honour(c.charter)
 	}
-	book := m.compileBook(now, heard)
-	before := c.turnout
+	book, before := c.profile.Book, c.turnout
+	if c.stale || changed {
+		c.stale, book = false, m.compileBook(now)
+		voters := make([]lease.Peer, len(c.places))
+		for place, p := range c.places {
+			if !m.config.Available || p == m.self {
+				voters[place] = p.asVoter()
+			}
+		}
+		c.roll = lease.NewRoll(c.charter, voters)
+	}
 	m.count()
 	m.regroup(now)
 	if changed || c.turnout != before {
@@ -139,51 +157,55 @@ func (m *Member) outdatedLists(now Time) (lists [][]string) {
 
 // compileBook returns the addresses of the voters that the member must reach.
 // Nobody dials a member that joins, so it also seeks those that a voter only proposes.
-func (m *Member) compileBook(now Time, heard []lease.Peer) map[string]string {
+func (m *Member) compileBook(now Time) map[string]string {
 	c := &m.council
 	names := slices.Collect(maps.Keys(m.config.Voters))
 	for terms := range c.charter.Terms() {
 		names = append(names, terms.Voters...)
 	}
-	for _, voter := range heard {
-		if !m.votes() && (len(c.charter) == 0 || c.charter.Lists(voter.Name)) {
-			names = append(names, voter.Own.Voters...)
+	known := slices.DeleteFunc(slices.Clone(c.places), func(p *peer) bool { return p == nil || p.profile == nil })
+	for _, voter := range known {
+		if !m.votes() && (len(c.charter) == 0 || c.charter.Lists(voter.name)) {
+			names = append(names, voter.profile.Stance.Own.Voters...)
 		}
 	}
 	slices.Sort(names)
+	var named []*peer
 	book := map[string]string{}
 	for _, name := range slices.Compact(names) {
 		p := m.peer(now, name)
-		p.listed, book[name] = true, m.config.Voters[name]
+		p.listed, book[name], named = true, m.config.Voters[name], append(named, p)
 		if p.profile != nil && p != m.self {
 			book[name] = cmp.Or(book[name], p.profile.Book[name]) // it knows best where it is
 		}
 		book[name] = cmp.Or(book[name], c.profile.Book[name])
-		for _, voter := range heard {
-			book[name] = cmp.Or(book[name], m.peers.get(voter.Name).profile.Book[name])
+		for _, voter := range known {
+			if book[name] == "" {
+				book[name] = voter.profile.Book[name]
+			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.profile.Book)) {
-		if _, kept := book[name]; !kept {
-			p := m.peer(now, name)
-			p.listed = false
+	for _, p := range c.named {
+		if _, p.listed = book[p.name]; !p.listed {
 			m.stir(&p.task)
 		}
 	}
+	if c.named = named; maps.Equal(book, c.profile.Book) && c.edition != 0 {
+		return c.profile.Book
+	}
+	c.rebooked, c.reprinted = true, true
 	return book
 }
 
 // count works out who can make a quorum, and for how long a lease.
 func (m *Member) count() {
 	c := &m.council
-	voters := make([]lease.Peer, len(c.places))
 	c.heard, c.reached, c.listed = 0, 0, 0
-	var limits []Duration
+	limits := make([]Duration, 0, lease.MaxRoll)
 	for place, p := range c.places {
 		if p == nil || p.profile == nil || m.config.Available && p != m.self {
 			continue
 		}
-		voters[place] = p.asVoter()
 		if p.listed {
 			c.listed |= lease.One(place)
 		}
@@ -194,10 +216,9 @@ func (m *Member) count() {
 			c.reached, limits = c.reached|lease.One(place), append(limits, p.profile.Stance.Limit())
 		}
 	}
-	c.roll = lease.NewRoll(c.charter, voters)
 	c.stranded = !c.roll.Quorum(c.reached)
 	slices.Sort(limits)
-	for _, limit := range slices.Backward(limits) {
+	for _, limit := range slices.Backward(slices.Compact(limits)) {
 		if c.roll.Quorum(c.those(c.reached, func(p *peer) bool { return p.profile.Stance.Limit() >= limit })) {
 			c.allowed, c.ttl = limit, min(m.config.TTL, limit)
 			break
@@ -219,17 +240,16 @@ func (c *council) those(voters lease.Set, test func(*peer) bool) (passed lease.S
 func (m *Member) restate(now Time, book map[string]string, news bool) {
 	c := &m.council
 	old := c.profile
-	profile := &Profile{
+	profile := Profile{
 		Started: old.Started, TTL: c.ttl, Pace: c.ttl, Stance: m.voter.Stance(), Book: book,
 		Contacts: m.contacts(), Witness: m.config.Witness, Full: m.full(),
 	}
 	for _, g := range m.groups {
 		profile.Pace = min(profile.Pace, g.ttl)
 	}
-	rebooked := c.edition == 0 || !maps.Equal(book, old.Book)
-	if rebooked || profile.TTL != old.TTL || profile.Pace != old.Pace || profile.Stance != old.Stance ||
+	if c.reprinted || profile.TTL != old.TTL || profile.Pace != old.Pace || profile.Stance != old.Stance ||
 		profile.Full != old.Full || !slices.Equal(profile.Contacts, old.Contacts) {
-		c.profile, c.rebooked, news = profile, c.rebooked || rebooked, true
+		c.profile, c.reprinted, news = new(profile), false, true
 		c.edition++
 	}
 	if !news {

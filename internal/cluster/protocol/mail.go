@@ -115,7 +115,7 @@ func (m *Member) flush(now Time) (sends []Envelope) {
 			continue
 		}
 		if m.due(now, p) {
-			sends = append(sends, Envelope{p.name, m.compose(now, p)})
+			sends = append(sends, Envelope{p.name, m.compose(now, p), p.said&Behind != 0})
 		}
 		wake := m.forgetAt(p)
 		if p.linked {

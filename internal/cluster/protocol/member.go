@@ -67,6 +67,7 @@ type Output struct {
 type Envelope struct {
 	To     string
 	Status *Status
+	Whole  bool // the peer has missed one, so this must be readable without the last
 }
 
 // Member is the state machine. It is not safe for concurrent use.
@@ -119,7 +120,7 @@ func New(now Time, config Config) *Member {
 	}
 	m.self = m.peer(now, config.Name)
 	m.open(now, m.self)
-	m.stir(&m.council.task)
+	m.reconvene()
 	return m
 }
 

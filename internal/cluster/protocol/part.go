@@ -195,7 +195,7 @@ func (m *Member) takeNews(now Time, voter *peer, status *Status) {
 		}
 	}
 	for _, asked := range status.Resignations {
-		if s := m.seat(asked.Election); s != nil && s.leads(now) && s.tenure.Token == asked.Token {
+		if s := m.seat(asked.Election); s != nil && s.Leads(now) && s.tenure.Token == asked.Token {
 			s.watcher.Resign(asked.Heir)
 		}
 	}

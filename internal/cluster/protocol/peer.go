@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hustings/hustings/internal/cluster/lease"
@@ -135,8 +136,9 @@ func (m *Member) reset(p *peer) {
 	for _, s := range slices.Backward(p.stands.values) {
 		m.withdraw(s)
 	}
-	m.forgetNews(p)
-	m.stir(&m.council.task)
+	if m.forgetNews(p); p.place != noPlace {
+		m.reconvene()
+	}
 }
 
 // Bury takes a guard's word that a tenure's work has ended and its member is dead.
@@ -230,9 +232,10 @@ func (m *Member) takeHeader(now Time, p *peer, status *Status) {
 
 func (m *Member) takeProfile(now Time, p *peer, status *Status) {
 	profile := *status.Profile
+	news := p.profile == nil || !maps.Equal(p.profile.Book, profile.Book)
 	if p.profile != nil && p.profile.Stance.Equal(profile.Stance) {
 		profile.Stance = p.profile.Stance // the holder compares pointers
-	} else if profile.Stance.Own.TTL != 0 {
+	} else if news = true; profile.Stance.Own.TTL != 0 {
 		p.flags |= Prompt // it may support this member now
 		m.urge(p, now)
 	}
@@ -242,8 +245,11 @@ func (m *Member) takeProfile(now Time, p *peer, status *Status) {
 	} else {
 		m.unseat(p)
 	}
+	if !news {
+		return
+	}
 	if p.place != noPlace {
-		m.stir(&m.council.task)
+		m.reconvene()
 	} else if known := m.voter.Charter(); m.votes() && !m.config.Available {
 		if m.voter.Learn(p.name, profile.Stance.Honours); !known.Equal(m.voter.Charter()) {
 			m.stir(&m.council.task)

@@ -156,7 +156,7 @@ func (s *Seat) candidacy(now Time) Candidacy {
 		c.Heir = s.aside.heir
 		s.wakeBy(until)
 	}
-	leads := s.leads(now)
+	leads := s.Leads(now)
 	if leads {
 		c.Leads, c.TTL, c.Address = s.tenure.Token, s.tenure.TTL, s.settings.Address
 	}
@@ -173,7 +173,7 @@ func (s *Seat) candidacy(now Time) Candidacy {
 // voter last heard may be long dead.
 func (s *Seat) hint(now Time) (leader Leader) {
 	m := s.member
-	if s.leads(now) {
+	if s.Leads(now) {
 		return Leader{Name: m.config.Name, Token: s.tenure.Token, TTL: s.tenure.TTL, Address: s.settings.Address}
 	}
 	quorate := m.council.roll.Quorum(m.council.heard)

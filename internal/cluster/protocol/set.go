@@ -103,7 +103,7 @@ func (s *Set) tend(now Time, b *Bid) Time {
 			b.worker.Lapsed()
 		}
 	}
-	if b.leads(now) {
+	if b.Leads(now) {
 		b.hold(now)
 	} else if key := b.election[len(s.part.name):]; !b.working && s.bids[key] == b {
 		delete(s.bids, key)

@@ -64,7 +64,7 @@ func (s *Seat) contend(now Time) {
 	if s.attempt == nil && !s.working {
 		s.await(now)
 	}
-	if s.leads(now) {
+	if s.Leads(now) {
 		s.hold(now)
 		s.yieldToBetter(now)
 	}
@@ -90,7 +90,7 @@ func (s *Seat) await(now Time) {
 	// Whoever is ahead may never ask, if its own quorum has a voter that must wait.
 	open := since.Add(timing.OpenTurn(g.ttl))
 	if now >= open {
-		open = open.Add(timing.Retry(g.ttl) * s.ahead(own))
+		open = open.Add(timing.Retry(g.ttl) * s.ahead(own, next.Name))
 	}
 	if !chosen && now >= open && !m.config.Available {
 		chosen, chosenBy = true, election.NextInLine
@@ -116,14 +116,14 @@ func (s *Seat) await(now Time) {
 
 // ahead counts the members that rank better, up to a few, so that they ask in
 // turn. A member that joins may not know them, and goes last.
-func (s *Seat) ahead(own Candidacy) (count Duration) {
+func (s *Seat) ahead(own Candidacy, passedOver string) (count Duration) {
 	const few = 8
 	rank := own.rank(s.member.config.Name, own.Standing)
 	if len(s.stands()) == 0 {
 		return few
 	}
 	for _, other := range s.stands() {
-		if other.canBeChosen() && other.rank().compare(rank) > 0 {
+		if other.canBeChosen() && other.peer.name != passedOver && other.rank().compare(rank) > 0 {
 			count++
 		}
 	}

@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/hustings/hustings/internal/cluster/timing"
@@ -14,9 +13,10 @@ import (
 
 // contacts lists the voters whose statuses arrive.
 func (m *Member) contacts() (contacts []Contact) {
-	for _, name := range slices.Sorted(maps.Keys(m.council.profile.Book)) {
-		if p := m.peers.get(name); p != nil && p != m.self && p.presence.contact {
-			contacts = append(contacts, Contact{Name: name, Incarnation: p.incarnation, Met: p.met})
+	contacts = make([]Contact, 0, len(m.council.named))
+	for _, p := range m.council.named {
+		if p != m.self && p.presence.contact {
+			contacts = append(contacts, Contact{Name: p.name, Incarnation: p.incarnation, Met: p.met})
 		}
 	}
 	return contacts

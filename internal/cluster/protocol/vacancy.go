@@ -83,18 +83,20 @@ func (s *Seat) consultNominator(now Time, ttl Duration, vacant bool) (chosen, de
 	return v.chose(now), !v.spent && (v.free == 0 || now < expires)
 }
 
-// freeIn returns about how long the lease has to run, by the member's own voter.
+// freeIn returns about how long the lease has to run.
 func (s *Seat) freeIn(now Time, vacant bool) Duration {
 	switch grant := s.member.voter.Grant(s.election); {
 	case vacant:
 		return 0
 	case grant.Token != 0:
 		return grant.Expires.Sub(now)
-	case s.leader.Token != 0:
-		return s.leader.TTL
-	default:
-		return s.member.WaitLeft(now)
 	}
+	left := s.member.WaitLeft(now)
+	for place := range s.part.advisers().All() {
+		_, theirs := s.dockets[place].grant(now, s.member.council.places[place], s.settings.TTL)
+		left = max(left, theirs)
+	}
+	return left
 }
 
 func (s *Seat) hearsLeader(now Time, ttl Duration) bool {

@@ -2,7 +2,9 @@ package quorum
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -12,133 +14,133 @@ import (
 	"github.com/hustings/hustings/internal/common/wire"
 )
 
-// ageUnit is fine enough to tell which of two twins came first, and saves four
-// bytes for each voter in each frame.
-const ageUnit = protocol.Duration(time.Millisecond)
+// A frame is a status in CBOR, or a short frame. Between idle members a status is
+// a few numbers, each near to its value in the last, and a short frame gives
+// only the differences.
+const (
+	shortMark   = 0 // its first byte, which begins no CBOR map
+	numberMask  = 1<<14 - 1
+	headNumbers = 7 // of a status, before its heartbeats
+	beatNumbers = 4 // of each request or answer
+	maxNumbers  = 64
+)
 
-// frame is a status on the wire. The entries of steady elections differ only in
-// name, token and sequence, so they travel in batches that say the rest once.
-type frame struct {
-	protocol.Status
-	Batches []batch `cbor:"9,keyasint,omitempty"`
+var (
+	errMissed    = errors.New("the short frame follows one that did not come")
+	errMalformed = errors.New("the short frame is malformed")
+)
+
+// codec is one direction of a link. It holds the numbers of the last status.
+type codec struct{ last []int64 }
+
+// numbers returns what a short frame can say of a status, and whether that is all of it.
+func numbers(s *protocol.Status) (all []int64, whole bool) {
+	all = append(make([]int64, 0, headNumbers+2*beatNumbers),
+		int64(s.Number), int64(s.Sent), int64(s.Echo), int64(s.EchoAge), int64(s.Flags), int64(s.Edition), int64(len(s.Requests)))
+	items := len(s.Stands) + len(s.Dockets) + len(s.Colleagues) + len(s.Owners) + len(s.Nominations) + len(s.Resignations)
+	for _, r := range s.Requests {
+		all, items = append(all, int64(r.TTL), int64(r.Epoch), int64(r.Sequence), int64(r.Sent-s.Sent)), items+len(r.Asks)
+	}
+	for _, a := range s.Answers {
+		all, items = append(all, int64(a.TTL), int64(a.Epoch), int64(a.Sequence), int64(a.Sent-s.Echo)), items+len(a.Replies)
+	}
+	return all, items == 0 && s.Profile == nil && len(all) <= maxNumbers
 }
 
-// batch is a shape, and a column for each thing that varies.
-type batch struct {
-	Shape     shape         `cbor:"1,keyasint"`
-	Elections []string      `cbor:"2,keyasint"`
-	Tokens    []lease.Token `cbor:"3,keyasint"`
-	Sequences []uint64      `cbor:"4,keyasint"`
-}
-
-// shape is an entry with 1 for the token of its grant, and no sequence. Its keys
-// are those of an entry.
-type shape struct {
-	protocol.State
-	GrantLeft protocol.Duration `cbor:"11,keyasint,omitempty"`
-	Request   lease.Request     `cbor:"13,keyasint,omitzero"` // zero for none
-	Answer    lease.Answer      `cbor:"14,keyasint,omitzero"` // likewise
-}
-
-// swap exchanges a token with 1 throughout, so it undoes itself.
-func (s *shape) swap(token lease.Token) {
-	for _, field := range [...]*lease.Token{&s.Leads, &s.Promise, &s.Grant.Token, &s.Request.Tenure.Token, &s.Answer.Tenure.Token} {
-		switch *field {
-		case token:
-			*field = 1
-		case 1:
-			*field = token
+func fromNumbers(n []int64) *protocol.Status {
+	s := &protocol.Status{
+		Number: uint64(n[0]), Sent: lease.Time(n[1]), Echo: lease.Time(n[2]), EchoAge: lease.Duration(n[3]),
+		Flags: protocol.Flags(n[4]), Edition: uint64(n[5]),
+	}
+	for b := range slices.Chunk(n[headNumbers:], beatNumbers) {
+		if ttl, epoch, sequence := lease.Duration(b[0]), uint64(b[1]), uint64(b[2]); int64(len(s.Requests)) < n[6] {
+			s.Requests = append(s.Requests, lease.Request{TTL: ttl, Epoch: epoch, Sequence: sequence, Sent: s.Sent + lease.Time(b[3])})
+		} else {
+			s.Answers = append(s.Answers, lease.Answer{TTL: ttl, Epoch: epoch, Sequence: sequence, Sent: s.Echo + lease.Time(b[3])})
 		}
 	}
+	return s
 }
 
-// shapeOf takes an entry apart, if it is the kind that a steady election repeats.
-func shapeOf(entry *protocol.Entry) (s shape, sequence uint64, steady bool) {
-	s = shape{State: entry.State, GrantLeft: entry.GrantLeft}
-	switch request, answer := entry.Request, entry.Answer; {
-	case !entry.GrantWon || entry.Grant.Token == 0 || len(entry.Releases)+len(entry.Nominations) > 0:
-		return s, 0, false
-	case request == nil && answer == nil:
-	case answer == nil && request.Renew:
-		s.Request = *request
-		sequence, s.Request.Sequence = request.Sequence, 0
-	case request == nil && answer.Verdict == lease.Granted:
-		s.Answer = *answer
-		sequence, s.Answer.Sequence = answer.Sequence, 0
-	default:
-		return s, 0, false
+func (c *codec) encode(send protocol.Envelope) []byte {
+	next, short := numbers(send.Status)
+	last := c.last
+	if c.last = next; !short || send.Whole || len(last) != len(next) || last[0]+1 != next[0] {
+		return encode(send.Status)
 	}
-	s.swap(entry.Grant.Token)
-	return s, sequence, true
-}
-
-func encodeStatus(status *protocol.Status) []byte {
-	f := frame{Status: *status}
-	f.Entries, f.Contacts = nil, slices.Clone(f.Contacts)
-	for i := range f.Contacts {
-		f.Contacts[i].Age /= ageUnit
-	}
-	if f.Longest == f.Shortest && f.MaxTTL == f.Shortest { // as is usual
-		f.Longest, f.MaxTTL = 0, 0
-	}
-	index, indexes := -1, map[shape]int{}
-	for i := range status.Entries {
-		entry := &status.Entries[i]
-		s, sequence, steady := shapeOf(entry)
-		if !steady {
-			f.Entries = append(f.Entries, *entry)
-			continue
+	var changed uint64
+	differences := make([]byte, 0, 64)
+	for i := 1; i < len(next); i++ {
+		if next[i] != last[i] {
+			changed, differences = changed|1<<(i-1), binary.AppendVarint(differences, next[i]-last[i])
 		}
-		if index < 0 || s != f.Batches[index].Shape { // comparing is cheaper than hashing
-			var known bool
-			if index, known = indexes[s]; !known {
-				index, f.Batches = len(f.Batches), append(f.Batches, batch{Shape: s})
-				indexes[s] = index
+	}
+	frame := binary.AppendUvarint(append(make([]byte, 0, 8+len(differences)), shortMark), uint64(next[0])&numberMask)
+	return append(binary.AppendUvarint(frame, changed), differences...)
+}
+
+func (c *codec) decode(frame []byte) (*protocol.Status, error) {
+	status := new(protocol.Status)
+	if len(frame) > 0 && frame[0] == shortMark {
+		if err := c.advance(frame[1:]); err != nil {
+			c.last = nil
+			return nil, err
+		}
+		status = fromNumbers(c.last)
+	} else if err := wire.Unmarshal(frame, status); err != nil {
+		return nil, err
+	} else {
+		c.last, _ = numbers(status)
+	}
+	return status, check(status)
+}
+
+// advance adds a short frame's differences to the last numbers.
+func (c *codec) advance(data []byte) error {
+	number, size := binary.Uvarint(data)
+	changed, more := binary.Uvarint(data[max(0, size):])
+	if size <= 0 || more <= 0 {
+		return errMalformed
+	}
+	if c.last == nil || number != uint64(c.last[0]+1)&numberMask {
+		return errMissed
+	}
+	c.last[0]++
+	for data = data[size+more:]; changed != 0; changed &= changed - 1 {
+		i := 1
+		for changed>>(i-1)&1 == 0 {
+			i++
+		}
+		difference, size := binary.Varint(data)
+		if size <= 0 || i >= len(c.last) {
+			return errMalformed
+		}
+		c.last[i], data = c.last[i]+difference, data[size:]
+	}
+	return nil
+}
+
+// check refuses a status that would make a member spin, or hold a grant for ever.
+func check(status *protocol.Status) error {
+	var ttls []lease.Duration
+	for _, request := range status.Requests {
+		ttls = append(ttls, request.TTL)
+	}
+	if p := status.Profile; p != nil {
+		if p.Stance == nil || slices.ContainsFunc(p.Stance.Honours, func(line lease.Line) bool { return len(line.Current) == 0 }) {
+			return errors.New("a profile lacks its terms")
+		}
+		ttls = append(ttls, p.TTL, p.Pace, cmp.Or(p.Stance.Own.TTL, p.TTL))
+		for terms := range p.Stance.Honours.Terms() {
+			if ttls = append(ttls, terms.TTL); len(terms.Voters) == 0 || len(terms.Voters) > protocol.MaxVoters {
+				return fmt.Errorf("a profile has terms with %d voters", len(terms.Voters))
 			}
 		}
-		b := &f.Batches[index]
-		b.Elections, b.Tokens, b.Sequences = append(b.Elections, entry.Election), append(b.Tokens, entry.Grant.Token), append(b.Sequences, sequence)
 	}
-	return encode(&f)
-}
-
-// decodeStatus puts the status's entries in buffer, if they fit.
-func decodeStatus(data []byte, buffer []protocol.Entry) (*protocol.Status, error) {
-	var f frame
-	if err := wire.Unmarshal(data, &f); err != nil {
-		return nil, err
-	}
-	f.Longest, f.MaxTTL = cmp.Or(f.Longest, f.Shortest), cmp.Or(f.MaxTTL, f.Shortest)
-	for i := range f.Contacts {
-		f.Contacts[i].Age *= ageUnit
-	}
-	count := len(f.Entries)
-	for _, b := range f.Batches {
-		if count += len(b.Elections); count > protocol.MaxElections || len(b.Tokens) != len(b.Elections) || len(b.Sequences) != len(b.Elections) {
-			return nil, errors.New("a batch of elections is too long, or its columns differ in length")
+	for _, ttl := range ttls {
+		if err := driver.CheckTTL("TTL", time.Duration(ttl)); err != nil {
+			return err
 		}
 	}
-	f.Entries = append(slices.Grow(buffer[:0], count), f.Entries...)
-	for i := range f.Batches {
-		f.Entries = f.Batches[i].appendEntries(f.Entries)
-	}
-	// A peer sets this member's pace, so it must not be able to make it spin.
-	return &f.Status, driver.CheckTTL("TTL", time.Duration(f.Shortest))
-}
-
-func (b *batch) appendEntries(entries []protocol.Entry) []protocol.Entry {
-	for i, election := range b.Elections {
-		s := b.Shape
-		s.swap(b.Tokens[i])
-		s.Request.Sequence, s.Answer.Sequence = b.Sequences[i], b.Sequences[i]
-		entry := protocol.Entry{Election: election, State: s.State, GrantLeft: s.GrantLeft}
-		if s.Request.Renew {
-			entry.Request = new(s.Request)
-		}
-		if s.Answer.Verdict != 0 {
-			entry.Answer = new(s.Answer)
-		}
-		entries = append(entries, entry)
-	}
-	return entries
+	return nil
 }

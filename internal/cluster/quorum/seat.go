@@ -8,11 +8,12 @@ import (
 
 	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
 	"github.com/hustings/hustings/status"
 )
 
-// seat is the node's [driver.RankedSeat] in one election.
+// seat is the node's [driver.RankedSeat] in one election, and the member's [protocol.Watcher].
 type seat struct {
 	node      *Node
 	name      string
@@ -20,11 +21,17 @@ type seat struct {
 	nominator *election.Algorithm
 	host      driver.Host
 	won       chan *driver.Lease
+	claiming  chan struct{} // held by the one Claim that may run
 
 	// Under the node's mutex:
-	waiting bool          // Acquire is waiting on won
-	held    *driver.Lease // won and not yet released
+	tenant
+	core    *protocol.Seat
+	waiting bool        // Acquire is waiting on won
+	tick    lease.Token // the last that this lease asked for
+	outcome chan bool   // of that claim, until a caller has had it
 }
+
+var errFull = fmt.Errorf("%w: a member takes part in at most %d elections at once", driver.ErrConfig, protocol.MaxElections)
 
 // Join is JoinRanked with no preference.
 func (n *Node) Join(name string, settings driver.Settings, host driver.Host) (driver.Seat, error) {
@@ -33,17 +40,21 @@ func (n *Node) Join(name string, settings driver.Settings, host driver.Host) (dr
 
 // JoinRanked takes part in an election beyond voting.
 func (n *Node) JoinRanked(name string, settings driver.Settings, rank driver.Rank, host driver.Host) (driver.RankedSeat, error) {
-	defer n.stir()
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	if !n.member.Join(name, protocol.Settings{
-		TTL: protocol.Duration(settings.TTL), Priority: rank.Priority, Nominator: rank.Nominator,
-		Preempt: rank.Preempt, PreemptIn: protocol.Duration(rank.PreemptIn),
-	}) {
-		return nil, fmt.Errorf("%w: a cluster carries at most %d elections", driver.ErrConfig, protocol.MaxElections)
+	s := &seat{
+		node: n, name: name, settings: settings, nominator: rank.Nominator, host: host,
+		won: make(chan *driver.Lease, 1), claiming: make(chan struct{}, 1),
 	}
-	s := &seat{node: n, name: name, settings: settings, nominator: rank.Nominator, host: host, won: make(chan *driver.Lease, 1)}
-	n.seats[name] = s
+	n.update(func(protocol.Time) {
+		if s.core = n.member.Join(name, protocol.Settings{
+			TTL: protocol.Duration(settings.TTL), Address: settings.Advertise, Priority: rank.Priority, Nominator: rank.Nominator,
+			Preempt: rank.Preempt, PreemptIn: protocol.Duration(rank.PreemptIn),
+		}, s); s.core != nil {
+			n.seats[name] = s
+		}
+	})
+	if s.core == nil {
+		return nil, errFull
+	}
 	return s, nil
 }
 
@@ -59,6 +70,8 @@ func (n *Node) Check(settings driver.Settings, rank driver.Rank) error {
 		return fmt.Errorf("%s cannot nominate: that takes an algorithm for complete graphs that uses timeouts to survive crashes", nominator.Name)
 	case nominator.Model.Draws:
 		return fmt.Errorf("%s cannot nominate: it chooses at random, and a nominator must choose the best member that is eligible", nominator.Name)
+	case len(n.config.Join) > 0:
+		return fmt.Errorf("%s cannot nominate here: it needs a link to every candidate, and a member that joins links only with the voters", nominator.Name)
 	}
 	return nil
 }
@@ -70,7 +83,7 @@ func (s *seat) Acquire(ctx context.Context) (*driver.Lease, error) {
 	}
 	n.update(func(protocol.Time) {
 		s.waiting = true
-		n.member.Campaign(s.name, true)
+		s.core.Campaign(true)
 	})
 	select {
 	case held := <-s.won:
@@ -79,7 +92,7 @@ func (s *seat) Acquire(ctx context.Context) (*driver.Lease, error) {
 	}
 	n.update(func(now protocol.Time) {
 		s.waiting = false
-		n.member.Campaign(s.name, false)
+		s.core.Campaign(false)
 		select {
 		case <-s.won: // it came too late to be used
 			s.release(now, false)
@@ -94,61 +107,92 @@ func (s *seat) Release(held *driver.Lease) {
 }
 
 func (s *seat) release(now protocol.Time, resigned bool) {
-	s.held = nil
-	s.node.member.Campaign(s.name, false)
-	s.node.member.Release(now, s.name, resigned)
+	s.held, s.outcome = nil, nil
+	s.core.Campaign(false)
+	s.core.Release(now, resigned)
 }
 
-// handle passes the member's news on to the lease. It needs the node's mutex.
-func (s *seat) handle(now protocol.Time, event protocol.Event) {
-	n := s.node
-	switch current := s.held != nil && s.held.Grant().Token == uint64(event.Tenure.Token); {
-	case event.Kind == protocol.Elected && !s.waiting:
-		s.release(now, false)
-		n.stir()
-	case event.Kind == protocol.Elected:
-		s.held = driver.NewLease(s.settings, driver.Grant{
-			Token: uint64(event.Tenure.Token), Sent: time.Duration(event.Sent), ChosenBy: event.Name,
-			Shared: n.config.Mode == ModeAvailable, Ticket: ticket(s.name, event.Tenure),
-		})
-		s.waiting = false
-		s.won <- s.held
-	case !current:
-	case event.Kind == protocol.Renewed && !s.held.ExtendAt(time.Duration(now), time.Duration(event.Sent)):
-		n.member.Abandon(s.name)
-		n.stir()
-	case event.Kind == protocol.Lapsed:
-		s.held.Lose()
-	case event.Kind == protocol.Outranked:
-		n.member.Appoint(now, s.name, event.Name)
-		s.held.Stop(fmt.Errorf("%w: pre-empted by %s", driver.ErrResigned, event.Name))
-	}
+func (s *seat) Leave() error {
+	s.node.update(func(now protocol.Time) {
+		s.core.Leave(now)
+		delete(s.node.seats, s.name)
+	})
+	return nil
 }
 
 func (s *seat) SetPriority(priority int) {
-	s.node.update(func(protocol.Time) { s.node.member.SetPriority(s.name, priority) })
+	s.node.update(func(protocol.Time) { s.core.SetPriority(priority) })
 }
 
 func (s *seat) SetHealthy(healthy bool) {
-	s.node.update(func(protocol.Time) { s.node.member.SetHealthy(s.name, healthy) })
+	s.node.update(func(protocol.Time) { s.core.SetHealthy(healthy) })
 }
 
 func (s *seat) Appoint(heir string) (err error) {
 	s.node.update(func(now protocol.Time) {
-		if !s.node.member.Appoint(now, s.name, heir) {
-			err = fmt.Errorf("%s cannot take over: %s", heir, whyNotHeir(s.node.member.Describe(now, s.name), heir))
+		if !s.core.Appoint(heir) {
+			err = refuseHeir(s.node.member.Describe(now, s.name), heir)
 		}
 	})
 	return err
 }
 
+func (s *seat) Claim(ctx context.Context, held *driver.Lease, at time.Time) error {
+	select {
+	case s.claiming <- struct{}{}:
+		defer func() { <-s.claiming }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	var outcome chan bool
+	refusal, tick := driver.ErrLost, micros(at)
+	s.node.update(func(now protocol.Time) {
+		switch {
+		case s.held != held || held.Remaining() == 0:
+		case s.outcome != nil && s.tick == tick: // an earlier call stopped waiting, and may yet have won
+			outcome = s.outcome
+		case s.core.Claim(now, tick):
+			s.tick, s.outcome = tick, make(chan bool, 1)
+			outcome = s.outcome
+		case s.core.Leads(now):
+			refusal = driver.ErrClaimed
+		}
+	})
+	if outcome == nil {
+		return refusal
+	}
+	select {
+	case won := <-outcome:
+		if s.node.update(func(protocol.Time) { s.outcome = nil }); !won {
+			return driver.ErrClaimed
+		}
+		return nil
+	case <-held.Lost():
+		return driver.ErrLost
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 func (s *seat) Report() status.Report { return s.node.report(s.name) }
 
-// Leave stops the news of the election. The member goes on voting in it.
-func (s *seat) Leave() error {
-	s.node.update(func(protocol.Time) {
-		s.node.member.SetHealthy(s.name, true)
-		delete(s.node.seats, s.name)
-	})
-	return nil
+func (s *seat) Elected(win protocol.Win) bool {
+	if !s.waiting {
+		return false
+	}
+	s.begin(s.node, s.name, s.settings, win)
+	s.waiting = false
+	s.won <- s.held
+	return true
+}
+
+func (s *seat) Lapsed()          { s.held.Lose() }
+func (s *seat) Claimed(won bool) { s.outcome <- won }
+
+func (s *seat) See(leader protocol.Leader) {
+	s.node.call(func() { s.host.See(driver.View{Leader: leader.Name, Token: uint64(leader.Token), Address: leader.Address}) })
+}
+
+func (s *seat) Resign(heir string) {
+	s.node.call(func() { _, _ = s.host.Resign(heir) }) // whoever asked is watching for the handover
 }

@@ -2,21 +2,19 @@ package quorum
 
 import (
 	"fmt"
-	"sync"
 	"time"
 
-	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
-	"github.com/hustings/hustings/internal/cluster/store"
 	"github.com/hustings/hustings/internal/cluster/timing"
 )
 
-// writer stores the member's promises off the loop, so that a slow disk holds up
-// only the grants that need it.
+// writer stores the member's state off the loop. While there is nothing new it
+// stores the same again now and then, so that a bad disk shows before it matters.
 type writer struct {
 	node    *Node
 	disk    Disk
-	running sync.WaitGroup
+	writes  chan *protocol.Write // the member asks for one at a time
+	stopped chan struct{}
 
 	// Under the node's mutex:
 	since   protocol.Time // when the write under way began, or zero
@@ -29,56 +27,65 @@ func openWriter(n *Node, config *protocol.Config) (*writer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDataDir, err)
 	}
-	config.Durable, config.Floor = true, lease.Token(state.Floor)
-	for _, r := range state.Records {
-		grantee := lease.Tenure{Member: r.Member, Incarnation: r.Incarnation, Token: lease.Token(r.Token)}
-		config.Records = append(config.Records, protocol.Record{
-			Election: r.Election,
-			Record:   lease.Record{Grantee: grantee, TTL: lease.Duration(r.TTL), Promise: lease.Token(r.Promise)},
-		})
-	}
-	return &writer{node: n, disk: disk}, nil
+	config.Durable, config.Stored = true, state
+	w := &writer{node: n, disk: disk, writes: make(chan *protocol.Write, 1), stopped: make(chan struct{})}
+	go w.run(state)
+	return w, nil
 }
 
-// begin starts a write. The member asks for no other until this one has ended.
-func (w *writer) begin(write *protocol.Write) {
-	records := make([]store.Record, len(write.Records))
-	for i, r := range write.Records {
-		records[i] = store.Record{
-			Election: r.Election, Member: r.Grantee.Member, Incarnation: r.Grantee.Incarnation,
-			Token: uint64(r.Grantee.Token), TTL: time.Duration(r.TTL), Promise: uint64(r.Promise),
+func (w *writer) run(last protocol.Write) {
+	defer close(w.stopped)
+	n := w.node
+	look := time.NewTicker(max(timing.DiskStall(n.config.TTL), 100*time.Millisecond))
+	defer look.Stop()
+	for stored, failed := time.Now(), false; ; {
+		var asked *protocol.Write
+		select {
+		case asked = <-w.writes:
+			if asked == nil {
+				return
+			}
+			last = *asked
+		case <-look.C:
+			if !failed && time.Since(stored) < probeEvery && !w.disk.Gone() {
+				continue
+			}
 		}
-	}
-	w.node.update(func(now protocol.Time) { w.since = now })
-	w.running.Go(func() {
-		err := w.disk.Write(uint64(write.Floor), records)
-		w.node.update(func(now protocol.Time) {
-			w.since, w.failure = 0, err
-			w.node.member.Written(now, err == nil)
+		n.update(func(now protocol.Time) { w.since = now })
+		err := w.disk.Write(last)
+		stored, failed = time.Now(), err != nil
+		n.update(func(now protocol.Time) {
+			if w.since, w.failure = 0, err; asked != nil {
+				n.member.Written(now, err == nil)
+			}
 		})
-	})
+	}
 }
+
+const probeEvery = 15 * time.Second
 
 // problem says what is wrong with the disk, if anything. It needs the node's mutex.
 func (w *writer) problem(now protocol.Time) string {
+	const effect = "so this member takes on no new terms or claims, and no tokens beyond its reserve"
 	switch {
 	case w == nil:
 		return ""
 	case w.failure != nil:
-		return fmt.Sprintf("the data directory cannot be written, so this member grants no new lease: %v", w.failure)
+		return fmt.Sprintf("the data directory cannot be written, %s: %v", effect, w.failure)
 	case w.since != 0 && time.Duration(now.Sub(w.since)) > timing.DiskStall(w.node.config.TTL):
-		return "a write to the data directory has stalled, so this member grants no new lease"
+		return "a write to the data directory has stalled, " + effect
 	default:
 		return ""
 	}
 }
 
 // close keeps the directory locked until the last write has landed, or it could
-// overwrite the promises of the next process.
+// overwrite what the next process stores.
 func (w *writer) close() error {
 	if w == nil {
 		return nil
 	}
-	w.running.Wait()
+	close(w.writes)
+	<-w.stopped
 	return w.disk.Close()
 }
