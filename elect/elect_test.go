@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -192,5 +193,41 @@ func TestABadConfigIsRefused(t *testing.T) {
 		if _, err := elect.Run(t.Context(), config); !errors.Is(err, elect.ErrConfig) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestKeepReplacesALeaderThatStops(t *testing.T) {
+	var nodes sync.WaitGroup
+	defer nodes.Wait()
+	ctx, stopAll := context.WithTimeout(t.Context(), time.Minute)
+	defer stopAll()
+	leading, stopLeader := context.WithCancel(ctx)
+	defer stopLeader()
+	var replaced atomic.Bool
+	for _, config := range configs(t, clique.Bully(), "complete:3") {
+		config.MaxDelay = 20 * time.Millisecond
+		own := ctx
+		if config.ID == 3 {
+			own = leading
+		}
+		nodes.Go(func() {
+			err := elect.Keep(own, config, func(leader election.ID) {
+				if config.ID == 1 && leader == 3 {
+					stopLeader()
+				} else if config.ID == 1 && leader == 2 && leading.Err() != nil {
+					replaced.Store(true)
+					stopAll()
+				}
+			})
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	if <-ctx.Done(); !replaced.Load() {
+		t.Error("1 did not follow 3 and then 2")
+	}
+	if err := elect.Keep(ctx, configs(t, ring.LCR(), "ring:3")[0], nil); !errors.Is(err, elect.ErrConfig) {
+		t.Errorf("lcr keeps running: %v", err)
 	}
 }

@@ -119,7 +119,7 @@ func (o Options) rules(s *instance.Setup) rules {
 	if r.timed() {
 		r.maxDelay = 1
 	}
-	r.persistent = !o.NoReduction && r.crashes == 0
+	r.persistent = !o.NoReduction && r.crashes == r.recoveries
 	r.dropIgnored = !o.NoReduction && !r.timed() && r.recoveries == 0
 	if termed(s) {
 		r.terms = cmp.Or(o.Terms, DefaultTerms)

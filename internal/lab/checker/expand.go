@@ -46,7 +46,7 @@ type expander struct {
 	firsts    []int    // by node, and one more: where its events begin
 	urgent    []bool   // by node: time cannot pass until it has acted
 	quiet     bool     // nothing is left to happen, unless a node crashes or recovers
-	recovered bool     // some node has
+	recovered int      // how many have
 
 	branched []event
 	closure  closure
@@ -74,7 +74,7 @@ func (x *expander) expand(state explore.State, next *explore.Successors) (bool, 
 // choices surveys a state and returns the events that the search must follow.
 func (x *expander) choices(state explore.State) []event {
 	x.survey(state)
-	if x.persistent {
+	if x.persistent && x.recovered == x.crashes {
 		return x.persistentSet(state)
 	}
 	if x.branches {

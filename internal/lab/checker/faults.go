@@ -58,7 +58,7 @@ func (x *expander) surveyFaults() {
 			}
 		}
 	}
-	x.quiet, x.recovered = len(x.events) == 0, recovered > 0
+	x.quiet, x.recovered = len(x.events) == 0, recovered
 	for node, l := range x.here {
 		switch {
 		case !l.crashed && down+recovered < x.crashes:

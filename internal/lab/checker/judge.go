@@ -25,7 +25,7 @@ func (x *expander) judge() *instance.Violation {
 		}
 	}
 	// A process that recovers has forgotten the election, and may claim before the leader hears of it.
-	twoLeaders := leaders > 1 && (x.quiet || !x.setup.Algorithm.Model.Revises && !x.recovered)
+	twoLeaders := leaders > 1 && (x.quiet || !x.setup.Algorithm.Model.Revises && x.recovered == 0)
 	if !twoLeaders && (!x.quiet || x.safetyOnly) {
 		return nil
 	}

@@ -9,7 +9,8 @@ import (
 // Two reductions live here. Both keep every quiet state, and keep some endless
 // run if there is one. That is enough: without crashes, a second leader or a
 // fault never goes away, so it is still there when the run ends, and an endless
-// run is never judged to hold. With crashes, persistent sets are not used.
+// run is never judged to hold. With crashes, persistent sets are used only once the
+// last has been followed by its recovery, when leaders are counted only at the end.
 
 // closure is a set of nodes.
 type closure struct {

@@ -26,8 +26,8 @@ func randomElection(t *testing.T, seed uint64) (*instance.Setup, Options) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	oneIn := func(n int) bool { return random.IntN(n) == 0 }
 	options := Options{Reorder: oneIn(3), Loss: oneIn(6), LateTimeouts: oneIn(8), SafetyOnly: oneIn(2), Limits: small}
-	if oneIn(8) {
-		options.Crashes = 1
+	if oneIn(5) {
+		options.Crashes, options.Recoveries = 1, random.IntN(2)
 	}
 	if oneIn(2) {
 		graphs := []string{"line:2", "line:3", "ring:3", "ring:4", "complete:3", "star:4"}

@@ -43,7 +43,8 @@ type keeper struct {
 	failure  error
 	decision election.ID
 
-	assured election.Time // when it last decided, noticed, or heard from its leader
+	assured election.Time // when it last decided, noticed, or heard its leader claim to lead
+	heard   election.Time // likewise, but for any heartbeat: a winner may be the last to learn of it
 	rival   election.Time // when it last heard another claim to lead, while it leads
 }
 
@@ -102,11 +103,12 @@ func (k *keeper) watch() {
 	silence := instance.NoticeAfter(ticksPerDelay)
 	// No election takes longer than two timeouts for each process.
 	patience := 2 * election.Duration(len(k.setup.IDs)+1) * silence
+	follows := k.decision != election.None && k.decision != k.id
 	switch {
 	case k.decision == k.id && k.now.Sub(k.rival) > silence:
 		k.assured = k.now
-	case k.now.Sub(k.assured) > patience, k.decision != election.None && k.decision != k.id && k.now.Sub(k.assured) > 2*silence:
-		k.assured = k.now
+	case k.now.Sub(k.assured) > patience, follows && k.now.Sub(k.heard) > 2*silence:
+		k.assured, k.heard = k.now, k.now
 		k.step(func() { k.process.(election.Noticer).Notice(k) })
 	}
 }
@@ -126,8 +128,10 @@ func (k *keeper) receive(from election.ID, n note) {
 		if message, err := wire.DecodeMessage(k.setup.Algorithm.Messages, n.Type, n.Body); err == nil {
 			k.step(func() { k.process.Receive(k, k.in[from], message) })
 		}
-	case n.Leads && k.decision == from:
-		k.assured = k.now
+	case k.decision == from:
+		if k.heard = k.now; n.Leads {
+			k.assured = k.now
+		}
 	case n.Leads:
 		k.rival = k.now
 	}
@@ -163,7 +167,7 @@ func (k *keeper) Now() election.Time { return k.now }
 func (k *keeper) Draw(n int) int { return rand.IntN(n) }
 
 func (k *keeper) Decide(leader election.ID) {
-	k.decision, k.assured = k.setup.Meaning(k.position, leader), k.now
+	k.decision, k.assured, k.heard = k.setup.Meaning(k.position, leader), k.now, k.now
 }
 
 func (k *keeper) Halt() { k.halted, k.timers = true, nil }

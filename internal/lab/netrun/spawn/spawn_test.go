@@ -2,6 +2,7 @@ package spawn_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"io"
 	"net"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/hustings/hustings/algorithm"
 	"github.com/hustings/hustings/election"
@@ -185,6 +187,35 @@ func BenchmarkGHSOn100Nodes(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/election")
 			b.ReportMetric(cpu/float64(b.N), "cpu-s/election")
+		})
+	}
+}
+
+func TestAKilledLeaderIsReplaced(t *testing.T) {
+	for _, name := range []string{"bully", "ring-list", "raft"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			spec := instance.Spec{Algorithm: name, Topology: "complete:3"}
+			ctx, stop := context.WithTimeout(t.Context(), testcluster.Patience)
+			defer stop()
+			var killed, heir election.ID
+			err := spawn.Keep(ctx, spawn.Config{
+				Spec: spec, Setup: must(resolve.Resolve(spec)), Command: []string{os.Args[0], "elect", "--child"},
+				Timeout: testcluster.Patience, MaxDelay: 50 * time.Millisecond,
+			}, func(e spawn.Event) {
+				switch {
+				case e.Kind != spawn.Leader:
+				case killed == election.None:
+					killed = e.ID
+					_ = must(os.FindProcess(e.PID)).Kill()
+				default:
+					heir = e.ID
+					stop()
+				}
+			})
+			if err != nil || heir == election.None || heir == killed {
+				t.Errorf("%d was killed, and %d leads: %v", killed, heir, err)
+			}
 		})
 	}
 }
