@@ -1,6 +1,8 @@
 package ring
 
 import (
+	"strconv"
+
 	"github.com/hustings/hustings/election"
 )
 
@@ -77,4 +79,9 @@ func (p *itaiRodeh) Receive(env election.Env, _ election.Port, message election.
 	}
 }
 
-func (p *itaiRodeh) View() election.View { return contender(p.number != 0) }
+func (p *itaiRodeh) View() election.View {
+	if p.number == 0 {
+		return contender(false)
+	}
+	return election.View{Role: "bidding " + strconv.Itoa(p.number)}
+}

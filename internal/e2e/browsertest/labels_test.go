@@ -37,7 +37,10 @@ Washington DC,New York City,328.1
 const measure = `(async stops => {
 	await ` + painted + `; await ` + painted + `;
 	const faults = new Set(), most = {Captions: 0, Letters: 0, Weights: 0}, scrubber = $("#scrubber");
-	const boxes = selector => $$(selector).map(e => ({e, r: e.getBoundingClientRect()})).filter(({r}) => r.width > 0);
+	// Firefox counts a text's halo in its client rectangle, so shapes are measured by their own boxes.
+	const outline = (b, m) => new DOMRect(m.e + m.a * b.x, m.f + m.d * b.y, m.a * b.width, m.d * b.height);
+	const boxes = selector => $$(selector).filter(e => e.getBoundingClientRect().width > 0)
+		.map(e => ({e, r: e.getBBox ? outline(e.getBBox(), e.getScreenCTM()) : e.getBoundingClientRect()})).filter(({r}) => r.width > 0);
 	const name = ({e}) => e.getAttribute("class") + " " + (e.matches("text") ? e : e.parentNode).textContent;
 	for (let stop = 1; stop <= stops; stop++) {
 		scrubber.value = Math.ceil(scrubber.max * stop / stops);

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hustings/hustings/algorithm"
 	"github.com/hustings/hustings/election"
+	"github.com/hustings/hustings/internal/lab/instance"
 	"github.com/hustings/hustings/internal/lab/resolve"
 	"github.com/hustings/hustings/topology"
 )
@@ -15,6 +16,7 @@ type catalogue struct {
 	Algorithms      []entry   `json:"algorithms"`
 	Families        []family  `json:"families"`
 	Examples        []example `json:"examples"`
+	Proofs          []example `json:"proofs"`
 	FirstRun        string    `json:"first_run"`
 	FirstComparison string    `json:"first_comparison"`
 	Legend          string    `json:"legend"`
@@ -27,6 +29,8 @@ type entry struct {
 	Needs    []string `json:"needs"`
 	Family   string   `json:"family"` // the one that shows it best
 	LockStep bool     `json:"lock_step"`
+	Notices  bool     `json:"notices"` // it can replace a leader
+	Termed   bool     `json:"termed"`
 	Takes    []string `json:"takes"` // which of diameter, succession and candidates
 }
 
@@ -46,7 +50,7 @@ type offer struct {
 	Traversals       []string `json:"traversals,omitempty"`
 }
 
-// example is a check that is known to find something.
+// example is a check whose verdict is worth seeing.
 type example struct {
 	Title string `json:"title"`
 	Link  string `json:"link"` // the fragment of the page's address
@@ -73,6 +77,11 @@ var examples = []example{
 	{"GHS stalls when links reorder", "view=check&algorithm=ghs&topology=complete:3&reorder=1"},
 }
 
+var proofs = []example{
+	{"Bully copes with a crash and a recovery", "view=check&algorithm=bully&topology=complete:3&crashes=1&recoveries=1"},
+	{"Raft has one leader a term when timeouts lie", "view=check&algorithm=raft&topology=complete:3&late-timeouts=1"},
+}
+
 // Where the other two views open.
 const (
 	firstRun        = "view=watch&algorithm=ghs&topology=grid:3x4&ids=random&schedule=random&seed=1"
@@ -80,13 +89,18 @@ const (
 )
 
 func newCatalogue() (*catalogue, error) {
-	c := &catalogue{Examples: examples, FirstRun: firstRun, FirstComparison: firstComparison, Legend: resolve.Legend, MaxUpload: maxUpload}
+	c := &catalogue{Examples: examples, Proofs: proofs, FirstRun: firstRun, FirstComparison: firstComparison, Legend: resolve.Legend, MaxUpload: maxUpload}
 	c.CheckLimits = fmt.Sprintf("%.0f seconds and %d MiB", checkTime.Seconds(), checkMemory>>20)
 	for _, a := range algorithm.All() {
 		about := resolve.Of(a)
+		s, err := resolve.Resolve(instance.Spec{Algorithm: a.Name})
+		if err != nil {
+			return nil, err
+		}
+		_, termed := a.New(s.Info(0, 1)).(election.Termed)
 		c.Algorithms = append(c.Algorithms, entry{
 			Algorithm: about, Needs: append([]string{}, about.Needs()...), Family: resolve.Family(a.Model.Network),
-			LockStep: a.Model.Timing == election.LockStep, Takes: takes(a),
+			LockStep: a.Model.Timing == election.LockStep, Notices: s.Notices(), Termed: termed, Takes: takes(a),
 		})
 	}
 	for _, f := range families {

@@ -2,7 +2,7 @@
 
 /** @typedef {Record<string, string | string[] | undefined>} Changes */
 
-export const faultKinds = ["crash", "recover", "cut", "heal"];
+export const faultKinds = ["crash", "recover", "notice", "cut", "heal"];
 
 /** @returns {URLSearchParams} */
 export const current = () => new URLSearchParams(location.hash.slice(1));

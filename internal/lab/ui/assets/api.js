@@ -68,7 +68,7 @@ export function compare(address, signal) {
 }
 
 /**
- * @param {Upload} upload
+ * @param {Upload & { weight?: string }} upload
  * @param {AbortSignal} [signal]
  * @returns {Promise<Described>}
  */

@@ -5,7 +5,7 @@ import { fill, html, say, set } from "#common/dom.js";
 /** @import { Listing, Mark, Scene } from "#lab/types.js" */
 
 /** @type {Record<string, string | undefined>} the method that each kind of step calls */
-const methods = { start: "Start", recover: "Start", deliver: "Receive", timeout: "Timeout", notice: "Notice" };
+const methods = { start: "Start", deliver: "Receive", timeout: "Timeout", notice: "Notice" };
 
 const tokens =
   /(\/\/.*)|("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`)|\b(break|case|const|continue|default|else|for|func|if|import|interface|map|package|range|return|struct|switch|type|var)\b/;
@@ -80,10 +80,15 @@ export class Code {
     this.#scroll();
   }
 
+  /** A file that has not been scrolled is shown from its first comment. */
+  #skipImports() {
+    this.#text.scrollTop ||= (this.#text.querySelector(".comment")?.parentElement?.offsetTop ?? 0) - 4;
+  }
+
   /** Brings the first mark into view, moving nothing but the listing. */
   #scroll() {
     const mark = this.#marks.find(({ file }) => file === this.#file);
-    if (!mark) return;
+    if (!mark) return this.#skipImports();
     const [first, last] = [mark.first, mark.last].map((n) => /** @type {HTMLElement} */ (this.#text.children[n - 1]));
     const [top, bottom] = [first.offsetTop, last.offsetTop + last.offsetHeight];
     const { scrollTop, clientHeight } = this.#text;

@@ -1,7 +1,7 @@
 import { fill, say, set, svg } from "#common/dom.js";
 import { crownFor, paths } from "#common/icons.js";
 import { shorten } from "#common/words.js";
-import { roleOf } from "#lab/replay.js";
+import { groupOf, roleOf } from "#lab/replay.js";
 import { lineHeight, widthOf } from "#lab/space.js";
 
 /** @import { Phase } from "#lab/replay.js" */
@@ -23,15 +23,18 @@ const sides = [2, 1, 3, 0, 4, 7, 5, 6].map((eighths) => (eighths * Math.PI) / 4)
 
 /** @typedef {(words: { name: string, role: string, group: string }) => string[]} Form the lines of a caption */
 
+/** @type {(role: string, group: string) => string} */
+const joined = (role, group) => [role, group].filter(Boolean).join(group.startsWith("#") ? " " : ", ");
+
 /** @type {{ plain: Form[][], named: Form[][] }} those that say all, and then those that say less and less */
 const forms = {
   plain: [
-    [({ role, group }) => [`${role} ${group}`], ({ role, group }) => [role, group]],
+    [({ role, group }) => [joined(role, group)], ({ role, group }) => [role, group]],
     [({ role, group }) => [role || group]],
     [({ role, group }) => (role || group).split(" ", 2)],
   ],
   named: [
-    [({ name, role, group }) => [name, `${role} ${group}`]],
+    [({ name, role, group }) => [name, joined(role, group)]],
     [({ name, role, group }) => [name, role || group]],
     [({ name }) => [name]],
     [({ name }) => [shorten(name, 9)]],
@@ -78,7 +81,7 @@ export class Figure {
     const name = shorten(this.id, 6);
     say(set(this.#name, { "font-size": radius * Math.min(0.95, 2.6 / name.length) }), name);
     fill(this.element, this.title, this.#disc, radius >= roomForID && this.#name, this.#badge);
-    space?.take({ ...point, width: 0, height: 0, radius: radius + 1 });
+    space?.take({ ...point, width: 0, height: 0, radius: radius + 1, owner: this.id });
     const size = crownSize(radius);
     if (this.everLeads) space?.take({ x: point.x, y: point.y - radius - size / 2, width: size, height: size });
   }
@@ -95,14 +98,14 @@ export class Figure {
     const offLinks = ranked.filter((side) => headings.every((heading) => Math.cos(heading - side) < 0.85));
     const all = this.label ? forms.named : forms.plain;
     const tries = [
-      ...all.slice(0, 2).map((alike) => ({ alike, places: offLinks })),
-      ...all.map((alike) => ({ alike, places: ranked })),
+      ...all.slice(0, 2).map((alike) => ({ alike, places: offLinks, berth: 12 })),
+      ...all.map((alike) => ({ alike, places: ranked, berth: 0 })),
     ];
-    for (const { alike, places } of tries) {
+    for (const { alike, places, berth } of tries) {
       for (const side of places) {
         // Beside a node, the narrowest form strays least.
         const tried = Math.round(Math.cos(side)) ? alike.slice(-1) : alike;
-        this.#form = tried.find((form) => this.#tryCaption(space, form, side));
+        this.#form = tried.find((form) => this.#tryCaption(space, form, side, berth));
         if (this.#form) return;
       }
     }
@@ -112,15 +115,21 @@ export class Figure {
    * @param {Space} space
    * @param {Form} form
    * @param {number} side
+   * @param {number} berth how far to keep from other nodes, so as not to seem theirs
    */
-  #tryCaption(space, form, side) {
+  #tryCaption(space, form, side, berth) {
     const { width, height } = this.#sizeOf(form);
     const [lean, drop, reach] = [Math.round(Math.cos(side)), Math.round(Math.sin(side)), this.#radius + 5];
     const { x: left, y: top } = this.#point;
     const inView = Math.min(Math.max(0, width / 2 + 1 - left), space.width - width / 2 - 1 - left);
     const x = lean ? Math.cos(side) * reach + (lean * width) / 2 : inView;
     const y = Math.sin(side) * reach + (drop * height) / 2;
-    if ((!lean && Math.abs(x) > width / 2) || !space.claim({ x: left + x, y: top + y, width, height })) return false;
+    const box = { x: left + x, y: top + y, width, height };
+    const strays = space.touches(
+      { ...box, radius: berth },
+      (other) => other.owner !== undefined && other.owner !== this.id,
+    );
+    if (strays || (!lean && Math.abs(x) > width / 2) || !space.claim(box)) return false;
     const anchor = { x: x - lean * (width / 2 - 1.5), "text-anchor": ["end", "middle", "start"][lean + 1] };
     for (const [i, line] of this.#lines.entries()) {
       this.element.append(set(line, { ...anchor, y: y - height / 2 + (i + 0.5) * lineHeight }));
@@ -147,8 +156,7 @@ export class Figure {
    * @param {Phase} phase
    */
   #linesOf(form, phase) {
-    const group = !phase.leader && phase.view.group ? `#${phase.view.group}` : "";
-    const lines = form({ name: this.label, role: roleOf(phase, this.id), group });
+    const lines = form({ name: this.label, role: roleOf(phase, this.id), group: groupOf(phase) });
     return lines.flatMap((line) => shorten(line.trim(), 22) || []);
   }
 

@@ -61,7 +61,10 @@ const each = (keys, reader) => Object.fromEntries(keys.map((key) => [key, reader
 
 /** The flags that describe an election, whether it is simulated or checked. */
 export const setupFlags = {
-  ...each(["algorithm", "topology", "ids", "initiators", "wave", "traversal", "succession", "candidates"], text),
+  ...each(
+    ["algorithm", "topology", "weight", "ids", "initiators", "wave", "traversal", "succession", "candidates"],
+    text,
+  ),
   ...each(["undirected", "largest-component"], on),
   diameter: whole(0),
   seed,
@@ -70,7 +73,11 @@ export const setupFlags = {
 /** @type {Record<Verb, Record<string, Reader>>} */
 const readers = {
   sim: { ...setupFlags, ...each(faultKinds, repeated), schedule: text, loss: chance, reorder: on },
-  check: { ...setupFlags, ...each(Object.keys(checkSwitches), on), crashes: whole(0) },
+  check: {
+    ...setupFlags,
+    ...each(Object.keys(checkSwitches), on),
+    ...each(["crashes", "recoveries", "terms"], whole(0)),
+  },
   compare: { algorithms: items, topology: text, sizes, ids: items, seeds: whole(1), schedule: text },
 };
 

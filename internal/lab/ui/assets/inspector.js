@@ -7,22 +7,28 @@ import { linkKey, roleOf } from "#lab/replay.js";
 /** @import { Frame } from "#lab/replay.js" */
 /** @import { Scene } from "#lab/types.js" */
 
-/** @typedef {(kind: "crash" | "recover" | "cut" | "heal", target: string) => void} Harm */
+/** @typedef {(kind: "crash" | "recover" | "notice" | "cut" | "heal", target: string) => void} Harm */
 
 /** Shows the state of the chosen node or link, and offers to harm it. */
 export class Inspector {
   #details = html("div");
   #help = html("div", { class: "soft help" });
   #button = html("button", { type: "button", id: "harm", hidden: true });
+  #notice = html(
+    "button",
+    { type: "button", id: "notice", title: "Make it suspect that its leader has died" },
+    "Notice",
+  );
 
   /**
    * @param {Scene} scene
    * @param {(selection: Selection) => void} select
-   * @param {Harm | undefined} harm
+   * @param {{ harm?: Harm, notices?: boolean }} hooks
    */
-  constructor(scene, select, harm) {
+  constructor(scene, select, { harm, notices }) {
     this.scene = scene;
     this.harm = harm;
+    this.notices = notices;
     const hint = `Click a node to see its state${harm ? " or crash it, and a link to cut it" : ""}.`;
     const keys = keyHelp.map(([key, what]) => html("span", {}, html("kbd", {}, key), ` ${what}`));
     fill(this.#help, html("p", {}, hint), html("p", { class: "keys" }, ...keys));
@@ -35,7 +41,7 @@ export class Inspector {
     this.element = html(
       "section",
       { class: "card stack inspector" },
-      html("div", { class: "row" }, this.picker, this.#button),
+      html("div", { class: "row" }, this.picker, this.#notice, this.#button),
       this.#details,
     );
     this.choose(undefined);
@@ -62,6 +68,7 @@ export class Inspector {
   show(frame) {
     const { selection, harm } = this;
     this.#button.hidden = !selection || !harm;
+    this.#notice.hidden = !this.notices || !selection || !("node" in selection);
     if (!selection) fill(this.#details, this.#help);
     else if ("node" in selection) this.#showNode(selection.node, frame);
     else this.#showLink(selection.edge, frame);
@@ -81,6 +88,8 @@ export class Inspector {
       ["Tree links", list((phase.view.tree ?? []).map((peer) => nodes[peer].id))],
     ]);
     fill(this.#details, about, phase.state && html("div", { id: "state" }, facts(fields(phase.state))));
+    this.#notice.disabled = phase.crashed === true;
+    this.#notice.onclick = () => this.harm?.("notice", id);
     this.#offer(phase.crashed ? "Recover" : "Crash", phase.crashed ? "recover" : "crash", id);
   }
 
@@ -119,9 +128,19 @@ function fields(json) {
   const state = JSON.parse(
     json.replace(/"(?:[^"\\]|\\.)*"|(-?\d[\d.e+-]*)/gi, (text, digits) => (digits ? `"${digits}"` : text)),
   );
-  const entries = Object.entries(state && typeof state === "object" ? state : { state });
-  return entries.map(([name, value]) => [
-    name,
-    shorten(JSON.stringify(value).replaceAll('"', "").replace(/[,:]/g, "$& "), 300),
-  ]);
+  return rowsOf("state", state, true);
+}
+
+/**
+ * A long struct, such as one that several algorithms embed, gets a row for each of its fields.
+ * @param {string} name
+ * @param {unknown} value
+ * @param {boolean} outermost
+ * @returns {[string, string][]}
+ */
+function rowsOf(name, value, outermost) {
+  const text = JSON.stringify(value).replaceAll('"', "").replace(/[,:]/g, "$& ");
+  const named = value && typeof value === "object" && Object.keys(value).every((key) => /^\p{L}/u.test(key));
+  if (!named || (!outermost && text.length < 48)) return [[name, shorten(text, 300)]];
+  return Object.entries(value).flatMap(([field, inner]) => rowsOf(field, inner, false));
 }

@@ -101,7 +101,8 @@ export function openLab(catalogue) {
 
     // A file that cannot be read is reported by the run, and the form is there to put it right.
     const upload = uploadIn(address);
-    const file = upload && (await describe(upload, signal).catch(() => undefined));
+    const weight = address.get("weight") ?? "";
+    const file = upload && (await describe({ ...upload, weight }, signal).catch(() => undefined));
     if (signal.aborted) return;
     setup = new Setup(catalogue, address, file);
     morph(form, views[name].form(setup, open));

@@ -52,7 +52,9 @@ export class Network {
     });
     this.camera = new Camera(replay.scene, surface, () => this.#place());
     const named = this.figures.some(({ label }) => label);
-    this.element = html("div", { class: named ? "network named" : "network" }, backdrop, surface);
+    this.element = html("div", { class: "network" }, backdrop, surface);
+    this.element.classList.toggle("named", named);
+    this.element.classList.toggle("anonymous", replay.scene.algorithm.anonymous === true);
   }
 
   /**

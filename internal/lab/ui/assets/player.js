@@ -19,6 +19,7 @@ import { SpaceTime } from "#lab/spacetime.js";
 /**
  * @typedef {object} Hooks
  * @property {Harm} [harm] runs the election again with a fault
+ * @property {boolean} [notices] whether a process can be made to suspect its leader
  * @property {(done: number | undefined) => void} [rested] is told the step at which the cursor stops, or that it plays
  */
 
@@ -40,12 +41,14 @@ export class Player {
     this.controls = new Controls(this.cursor);
     this.network = new Network(this.replay, (selection) => this.select(selection));
     this.spaceTime = new SpaceTime(this.replay, (moment) => this.cursor.seek(moment));
-    this.inspector = new Inspector(scene, (selection) => this.select(selection), hooks.harm);
+    this.inspector = new Inspector(scene, (selection) => this.select(selection), hooks);
     this.code = scene.code && new Code(scene, scene.code);
     const legend = html(
       "div",
       { class: "row legend" },
       ...this.replay.types.slice(0, 16).map((type, kind) => key(kind, type)),
+      scene.algorithm.anonymous &&
+        html("span", { id: "anonymous", class: "soft" }, "No process has an id: the numbers are only for you."),
     );
     const top = html("div", { class: "row top" }, title(scene), this.network.camera.buttons);
     // The longest stories are there unseen, so that every step has room and nothing moves as they are told.

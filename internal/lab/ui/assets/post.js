@@ -159,13 +159,15 @@ function position({ arc, progress, lane }, clearance, laneWidth) {
 }
 
 /**
- * Turns "Probe(ID=7, Hops=2)" into "7,2". Flags are left out, and so are nested fields if there are others.
- * The narration has them all.
+ * Turns "Probe(ID=7, Hops=2)" into "7,2". A flag that is set is named if it fits, and nested fields are left out
+ * if there are others. The narration has them all.
  * @param {Flight} flight
  */
 function contentOf({ text, type }) {
   /** @param {string} fields */
   const values = (fields) => (fields.replace(/\w+=(true|false)?|[{}]|\)$/g, "").match(/[^, ]+/g) ?? []).join(",");
   const fields = text.slice(type.length + 1);
-  return shorten(values(fields.replace(/\{[^{}]*\}/g, "")) || values(fields), 11);
+  const numbers = values(fields.replace(/\{[^{}]*\}/g, "")) || values(fields);
+  const flagged = [numbers, ...(fields.match(/\w+(?==true)/g) ?? [])].join(" ").trim().toLowerCase();
+  return numbers && flagged.length <= 11 ? flagged : shorten(numbers, 11);
 }

@@ -49,6 +49,7 @@ export class Replay {
     this.types = [...new Set(scene.flights.map((flight) => flight.type))];
     /** @type {number[]} */
     this.linkSteps = [];
+    this.firstDecision = scene.steps.findIndex((step) => step.leader);
     this.lastDecision = -1;
     this.grouped = scene.steps.some((step) => step.view?.group);
     // The golden angle keeps neighbours in this list apart. Groups go by how long they last, as the survivors matter most.
@@ -206,6 +207,15 @@ function prefix(items, passes) {
 export function roleOf({ crashed, leader, halted, view }, id) {
   if (crashed) return "crashed";
   if (leader === id) return "leader";
-  if (leader) return `follows ${leader}`;
+  if (leader) return leader === "another" ? "follower" : `follows ${leader}`;
   return halted ? "halted" : (view.role ?? "");
+}
+
+/**
+ * Names a node's group. One that is only a number, such as a fragment, matters no more once the node has a leader.
+ * @param {Phase} phase
+ */
+export function groupOf({ leader, view: { group = "" } }) {
+  if (/^\p{L}/u.test(group)) return group;
+  return group && !leader ? `#${group}` : "";
 }

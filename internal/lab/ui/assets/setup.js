@@ -67,8 +67,9 @@ export class Setup {
   #fit(algorithm, offers) {
     const offer = offers[algorithm.name];
     /** @type {Changes} */
-    const changes = { ...particular, algorithm: algorithm.name, traversal: "", diameter: "" };
+    const changes = { ...particular, algorithm: algorithm.name, traversal: "", diameter: "", terms: "" };
     if (algorithm.all_initiate) Object.assign(changes, { initiators: "", "all-initiators": "" });
+    if (algorithm.anonymous) changes.ids = "";
     if (algorithm.lock_step) Object.assign(changes, { schedule: "", reorder: "" });
     return {
       ...changes,
@@ -80,7 +81,7 @@ export class Setup {
   /** The changes that any new network needs. */
   get #moved() {
     const ids = current().get("ids") ?? "";
-    return { ...particular, initiators: "", ids: orders.includes(ids) ? ids : "", file: "", gzip: "" };
+    return { ...particular, initiators: "", ids: orders.includes(ids) ? ids : "", file: "", gzip: "", weight: "" };
   }
 
   /**
@@ -168,6 +169,7 @@ export class Setup {
       ...adapted,
       ...(file.notes ?? []),
     ];
+    const weights = (file?.weights ?? []).map((name) => option(name));
     const traversals = this.offers[algorithm.name]?.traversals?.map((name) => option(name));
     return [
       pair(
@@ -180,10 +182,14 @@ export class Setup {
           ),
       ),
       notes && html("p", { class: "soft" }, notes.filter(Boolean).join("; ")),
+      weights.length > 1 &&
+        choice("Weights", "weight", [option("", "default"), ...weights], address.get("weight") ?? "", (weight) =>
+          this.change({ weight }),
+        ),
       filePicker("Choose or drop a topology file", open),
       html("datalist", { id: "orders" }, ...orders.map((order) => option(order))),
       pair(
-        this.text("Ids", "ids", "such as 3,1,2", { ...particular, initiators: "" }),
+        !algorithm.anonymous && this.text("Ids", "ids", "such as 3,1,2", { ...particular, initiators: "" }),
         !algorithm.all_initiate && !address.has("all-initiators") && this.text("Initiators", "initiators", "all"),
       ),
       pair(

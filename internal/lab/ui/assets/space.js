@@ -2,7 +2,7 @@
 
 /**
  * A rectangle, grown on every side by a radius. With no width or height it is a circle.
- * @typedef {{ x: number, y: number, width: number, height: number, radius?: number }} Box its x and y are its centre
+ * @typedef {{ x: number, y: number, width: number, height: number, radius?: number, owner?: string }} Box its x and y are its centre
  */
 
 const cell = 64;
@@ -41,11 +41,12 @@ export class Space {
 
   /**
    * @param {Box} box
+   * @param {(other: Box) => boolean} counts
    * @returns {boolean}
    */
-  touches(box) {
-    if (this.beneath?.touches(box)) return true;
-    return cellsOf(box).some((key) => this.#cells.get(key)?.some((other) => gap(box, other) < 1));
+  touches(box, counts = () => true) {
+    if (this.beneath?.touches(box, counts)) return true;
+    return cellsOf(box).some((key) => this.#cells.get(key)?.some((other) => counts(other) && gap(box, other) < 1));
   }
 }
 

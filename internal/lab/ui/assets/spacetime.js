@@ -143,7 +143,7 @@ export class SpaceTime {
   #lives() {
     const { moments, lives, scene } = this.replay;
     const [from, to] = this.#drawn;
-    const paths = { alive: "", decided: "", leads: "", crashed: "", timeouts: "", crashes: "" };
+    const paths = { alive: "", decided: "", leads: "", crashed: "", timeouts: "", notices: "", crashes: "" };
     for (const [node, lane] of this.#lanes) {
       const y = this.#y(lane);
       for (const [i, { step, crashed, leader }] of lives[node].entries()) {
@@ -153,6 +153,7 @@ export class SpaceTime {
         paths[state] += `M${this.#x(Math.max(since, from))} ${y}H${this.#x(Math.min(until, to))}`;
         if (scene.steps[step]?.kind === "timeout")
           paths.timeouts += `M${this.#x(since)} ${y}${shapeOf(0, 4.5)}m4.5-3v3h2.5`;
+        if (scene.steps[step]?.kind === "notice") paths.notices += `M${this.#x(since)} ${y}${shapeOf(3, 4)}`;
         if (scene.steps[step]?.kind === "crash") paths.crashes += `M${this.#x(since) - 5} ${y - 5}l10 10m0-10l-10 10`;
       }
     }

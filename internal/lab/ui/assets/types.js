@@ -3,7 +3,7 @@
 /**
  * @typedef {object} Scene
  * @property {string} source
- * @property {{ name: string, idea?: string, origin?: string, winner?: string, message_bound?: string, time_bound?: string }} algorithm
+ * @property {{ name: string, idea?: string, message_bound?: string, time_bound?: string, anonymous?: boolean }} algorithm
  * @property {number} unit
  * @property {boolean} directed
  * @property {string} shape
@@ -30,7 +30,7 @@
  * @property {string} text
  * @property {string[]} [effects]
  * @property {number} [more]
- * @property {string} [leader]
+ * @property {string} [leader] if it decided: an id, "another", or "" for nobody
  * @property {boolean} [halts]
  * @property {string} [state]
  * @property {View} [view]
@@ -52,7 +52,11 @@
  * @property {number} [time]
  * @property {number | null} [time_bound]
  * @property {number} [tree_weight]
+ * @property {string} [note]
+ * @property {Election[]} [elections] if the run held several
  */
+
+/** @typedef {{ tick: number, leader: number | null, messages: number, time: number, bound: number | null, time_bound: number | null }} Election */
 
 /**
  * @typedef {object} Report
@@ -64,6 +68,7 @@
  * @property {string} [reason]
  * @property {string} [property]
  * @property {string} [detail]
+ * @property {string} [note]
  */
 
 /** @typedef {{ report: Report, scene?: Scene }} Checked */
@@ -103,18 +108,23 @@
  * @property {string} family
  * @property {boolean} all_initiate
  * @property {boolean} lock_step
+ * @property {boolean} anonymous
+ * @property {boolean} notices
+ * @property {boolean} termed
  */
 
 /** @typedef {Record<string, { undirected?: boolean, largest_component?: boolean, traversals?: string[] } | undefined>} Offers */
 /** @typedef {{ name: string, title: string, unit: string, size: string, small: string, offers: Offers }} Family */
+/** @typedef {{ title: string, link: string }} Example */
 /** @typedef {{ name: string, gzip: string }} Upload */
-/** @typedef {{ nodes: number, edges: number, notes?: string[], offers: Offers }} Described */
+/** @typedef {{ nodes: number, edges: number, notes?: string[], weights?: string[], offers: Offers }} Described */
 
 /**
  * @typedef {object} Catalogue
  * @property {Algorithm[]} algorithms
  * @property {Family[]} families
- * @property {{ title: string, link: string }[]} examples
+ * @property {Example[]} examples
+ * @property {Example[]} proofs
  * @property {string} first_run
  * @property {string} first_comparison
  * @property {string} legend

@@ -25,6 +25,7 @@ export function verdict({ report, scene }, hooks, advice = report.verdict === "u
     { id: "verdict", class: `card verdict ${report.verdict}` },
     html("p", { class: "headline" }, headline),
     html("p", { class: "soft" }, search, scene && " This is a run that gets there."),
+    report.note && html("p", { class: "note" }, report.note),
     !scene && html("p", {}, report.verdict === "holds" && "There is no counterexample to play. ", advice),
   );
   const shown = scene && present(scene, hooks);

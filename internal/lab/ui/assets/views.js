@@ -2,7 +2,7 @@
 
 import { html } from "#common/dom.js";
 import { list } from "#common/words.js";
-import { current, faultKinds, go, link, stepNoter, withFault } from "#lab/address.js";
+import { amend, current, faultKinds, go, link, stepNoter, withFault } from "#lab/address.js";
 import * as api from "#lab/api.js";
 import { command } from "#lab/command.js";
 import { choice, option, pair, schedules, tick } from "#lab/fields.js";
@@ -13,6 +13,7 @@ import { verdict } from "#lab/verdict.js";
 
 /** @import { Player } from "#lab/player.js" */
 /** @import { Setup } from "#lab/setup.js" */
+/** @import { Example, Scene } from "#lab/types.js" */
 /** @import { Child } from "#common/dom.js" */
 
 /**
@@ -71,18 +72,25 @@ const watch = {
         random && tick("Reorder", "reorder", address.has("reorder"), (on) => setup.change({ reorder: on ? "1" : "" })),
       ),
       faults.length > 0 && html("div", { class: "row" }, ...faults),
+      address.has("notice") && html("p", { class: "soft" }, "You now choose who notices: nobody else does."),
       command("sim", address),
     ];
   },
-  async load({ address }, signal) {
+  async load({ address, algorithm }, signal) {
     const resume = interrupted?.link === link(address) && interrupted;
     interrupted = undefined;
     const scene = await api.run(address, signal);
     const shown = present(scene, {
       rested: stepNoter(),
+      notices: algorithm.notices,
       harm(kind, target) {
         const { cursor, selection, nextTick, replay } = /** @type {Player} */ (shown.player);
-        const next = withFault(address, kind, target, nextTick);
+        const next = withFault(
+          kind === "notice" ? withNotices(address, scene, nextTick) : address,
+          kind,
+          target,
+          nextTick,
+        );
         interrupted = { moment: cursor.moment, selection, hues: replay.hues, link: link(next) };
         go(next);
       },
@@ -95,6 +103,18 @@ const watch = {
     return shown;
   },
 };
+
+/**
+ * Lists those who have noticed by themselves so far. Once one is listed no other notices, which would change the past.
+ * @param {URLSearchParams} address
+ * @param {Scene} scene
+ * @param {bigint} before
+ */
+function withNotices(address, { steps, nodes }, before) {
+  if (address.has("notice")) return address;
+  const past = steps.filter(({ kind, tick }) => kind === "notice" && BigInt(tick) < before);
+  return amend(address, { notice: past.map(({ node, tick }) => `${nodes[node].id}@${tick}`) });
+}
 
 /** @type {View} */
 const check = {
@@ -109,20 +129,30 @@ const check = {
           setup.change({ [name]: on ? "1" : "", ...(name === "all-initiators" && { initiators: "" }) }),
         ),
       );
-    const examples = catalogue.examples.map((example) =>
-      html("li", {}, html("a", { href: `#${example.link}` }, example.title)),
-    );
-    const crashes = ["0", "1", "2"].map((number) => option(number));
+    /** @param {Example} example */
+    const item = ({ link, title }) => html("li", {}, html("a", { href: `#${link}` }, title));
+    /** @type {(label: string, name: string, other: string, fit: typeof Math.min) => HTMLElement} */
+    const limit = (label, name, other, fit) => {
+      const options = ["0", "1", "2"].map((number) => option(number));
+      // Only what has crashed can recover, so one limit pushes the other.
+      return choice(label, name, options, address.get(name) ?? "0", (value) =>
+        setup.change({ [name]: value, [other]: String(fit(Number(value), Number(current().get(other))) || "") }),
+      );
+    };
     return [
       html("h2", {}, "Known to go wrong"),
-      html("ul", { class: "examples" }, ...examples),
+      html("ul", { class: "examples" }, ...catalogue.examples.map(item)),
+      html("h2", {}, "Known to hold"),
+      html("ul", { class: "proofs" }, ...catalogue.proofs.map(item)),
       rule(),
       ...setup.algorithmFields(),
       rule(),
       html("div", {}, ...switches),
-      choice("Crashes, at most", "crashes", crashes, address.get("crashes") ?? "0", (value) =>
-        setup.change({ crashes: value }),
+      pair(
+        limit("Crashes, at most", "crashes", "recoveries", Math.min),
+        limit("Recoveries", "recoveries", "crashes", Math.max),
       ),
+      algorithm.termed && setup.text("Terms, at most", "terms", "default"),
       ...setup.networkFields(open),
       command("check", address),
     ];
@@ -145,6 +175,7 @@ function harsher({ address, algorithm }) {
     !address.has("loss") && "messages be lost",
     !address.has("late-timeouts") && algorithm.timing !== "asynchronous" && "timeouts lie",
     !Number(address.get("crashes")) && "a process crash",
+    Number(address.get("crashes")) > 0 && !Number(address.get("recoveries")) && "a process recover",
   ].flatMap((fault) => fault || []);
   if (untried.length > 0) return `To look for one, let ${list(untried, "disjunction")}.`;
   return `It survives every kind of fault on this network. Try a larger one${address.has("safety-only") ? ", or ask for more than safety" : ""}.`;

@@ -132,7 +132,7 @@ func (b *Builder) apply(e trace.Event) {
 		flight := &b.scene.Flights[e.Number-1]
 		flight.Ended, flight.Lost = index, e.Cause
 	case trace.Decide:
-		step.Leader = decimal(e.Leader)
+		step.Leader = new(leaderName(e.Leader))
 	case trace.Halt:
 		step.Halts = true
 	case trace.State:
@@ -140,6 +140,17 @@ func (b *Builder) apply(e trace.Event) {
 		b.text += len(e.State)
 	case trace.Crash:
 		b.roles[e.Node] = ""
+	}
+}
+
+func leaderName(id election.ID) string {
+	switch id {
+	case election.None:
+		return ""
+	case election.Another:
+		return "another"
+	default:
+		return decimal(id)
 	}
 }
 

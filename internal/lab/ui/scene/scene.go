@@ -70,7 +70,7 @@ type Step struct {
 	Text    string      `json:"text"`
 	Effects []string    `json:"effects,omitempty"` // the first few
 	More    int         `json:"more,omitempty"`    // sends that Effects leaves out
-	Leader  string      `json:"leader,omitempty"`  // if it decided
+	Leader  *string     `json:"leader,omitempty"`  // if it decided: an id, "another", or "" for nobody
 	Halts   bool        `json:"halts,omitempty"`
 	State   string      `json:"state,omitempty"` // as JSON, if it changed
 	View    *trace.View `json:"view,omitempty"`
