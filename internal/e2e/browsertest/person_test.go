@@ -198,6 +198,8 @@ func TestWordsFit(t *testing.T) {
 	p.sees("#verdict", "let messages be lost or a process crash.")
 	p.click("[name=loss]")
 	p.pick("crashes", "1")
+	p.sees("#verdict", "let a process recover.")
+	p.pick("recoveries", "1")
 	p.sees("#verdict", "It survives every kind of fault on this network.")
 	p.open(export(t, "check ring-list --topology complete:6 --timeout 1ms"))
 	p.sees("#verdict", "--timeout and --max-memory set the limits")
