@@ -1,43 +1,55 @@
 // Package leasecheck runs the lease's real voter and holder in search of a
 // breach of its promises.
+//
+// It searches every run of several small clusters (models.go), and takes seeded
+// walks through larger ones (walk.go). Both keep to what the lease assumes, which
+// assume.go makes exact.
 package leasecheck
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/lab/checker/explore"
 )
 
-// The size of the cluster that is checked.
-const (
-	Voters     = 3
-	Contenders = 2
-)
+// Contenders is how many holders compete in a search.
+const Contenders = 2
 
-// Bounds limits what the contenders do. Time, delay, loss, duplication, pauses
-// and the voters' restarts have no bound.
+// Bounds limits a check. Time, heartbeats, loss and pauses have no bound.
 type Bounds struct {
-	TTL      lease.Duration `json:"ttl"`      // in ticks
-	Tenures  int            `json:"tenures"`  // in all; the contenders take them in turn
-	Requests int            `json:"requests"` // in each tenure: Acquires and Renews
+	TTL      lease.Duration `json:"ttl"`      // in ticks, in the model of late messages
+	Tenures  int            `json:"tenures"`  // in each model with fixed terms
+	Requests int            `json:"requests"` // under way at once in the model of late messages: all but one are held up
+	Restarts int            `json:"restarts"` // in each model of a change of terms; the smallest get one more
+	Walks    int            `json:"walks"`    // how many, with seeds from 1
 }
 
 // DefaultBounds returns the bounds of "hustings check lease".
-func DefaultBounds() Bounds { return Bounds{TTL: 4, Tenures: 2, Requests: 2} }
+func DefaultBounds() Bounds { return Bounds{TTL: 4, Tenures: 2, Requests: 2, Restarts: 1, Walks: 300} }
+
+const maxRequests = 10
 
 func (b Bounds) validate() error {
-	const maxTTL, maxTenures, maxRequests = 20, 4, 10
-	switch {
-	case b.TTL < 3 || b.TTL > maxTTL:
-		return fmt.Errorf("the TTL is %d ticks, and must be from 3 to %d: a shorter lease cannot be renewed", b.TTL, maxTTL)
-	case b.Tenures < 2 || b.Tenures > maxTenures:
-		return fmt.Errorf("the number of tenures is %d, and must be from 2 to %d", b.Tenures, maxTenures)
-	}
-	if most := maxRequests / ((b.Tenures + 1) / Contenders); b.Requests < 2 || b.Requests > most {
-		return fmt.Errorf("the number of requests is %d, and with %d tenures must be from 2 to %d", b.Requests, b.Tenures, most)
+	for _, bound := range []struct {
+		name               string
+		value, least, most int64
+	}{
+		{"TTL in ticks", int64(b.TTL), 3, 20},
+		{"number of tenures", int64(b.Tenures), 2, 4},
+		{"number of requests", int64(b.Requests), 2, maxRequests},
+		{"number of restarts", int64(b.Restarts), 1, 9},
+		{"number of walks", int64(b.Walks), 0, 1e8},
+	} {
+		if bound.value < bound.least || bound.value > bound.most {
+			return fmt.Errorf("the %s is %d, and must be from %d to %d", bound.name, bound.value, bound.least, bound.most)
+		}
 	}
 	return nil
 }
@@ -83,13 +95,21 @@ type Walks struct {
 	Tenures int `json:"tenures"` // that led
 }
 
+// Searched is the size of one model.
+type Searched struct {
+	Name   string `json:"name"`
+	States int64  `json:"states"`
+}
+
 // Report is the outcome of a check: the output of --json.
 type Report struct {
 	explore.Summary
-	Voters     int      `json:"voters"`
-	Contenders int      `json:"contenders"`
-	Bounds     Bounds   `json:"bounds"`
-	Seen       []string `json:"seen"` // what happened in some run
+	Voters     int        `json:"voters"` // in the largest model
+	Contenders int        `json:"contenders"`
+	Bounds     Bounds     `json:"bounds"`
+	Models     []Searched `json:"models"` // whose searches finished
+	Walks      Walks      `json:"walks"`
+	Seen       []string   `json:"seen"` // what happened in some run
 	*Violation
 }
 
@@ -102,14 +122,87 @@ type result struct {
 	seen      sighting
 }
 
-// Run checks the lease.
-func Run(ctx context.Context, bounds Bounds, _ explore.Limits) (Report, error) {
+// demanding withholds the verdict of a finished search in which something never happened.
+func (r result) demanding(must sighting, name string) result {
+	if missed := (must &^ r.seen).words(); r.cutOff == nil && r.violation == nil && len(missed) > 0 {
+		r.cutOff = fmt.Errorf("the check of %s proves nothing, as it never happens that %s", name, missed[0])
+	}
+	return r
+}
+
+// Run checks the lease. Its searches run side by side and share the limit on memory.
+func Run(ctx context.Context, bounds Bounds, limits explore.Limits) (Report, error) {
 	if err := bounds.validate(); err != nil {
 		return Report{}, err
 	}
-	r := walkSeeds(ctx, 1, 200)
-	if r.cutOff == nil {
-		r.cutOff = errors.New("only seeded walks were taken")
+	const maxWorkers = 4 // or each would get too little of the memory
+	all, workers := models(bounds), min(cmp.Or(limits.Workers, runtime.GOMAXPROCS(0)), maxWorkers)
+	results := make([]result, len(all)+1) // the walks come last
+	progress := tally{stats: make([]explore.Stats, len(all)), report: limits.Progress}
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for i := range results {
+		// A violation stops only the later searches, so that the same one is always reported.
+		own := ctx
+		var stopLater context.CancelFunc
+		ctx, stopLater = context.WithCancel(ctx)
+		defer stopLater()
+		group.Go(func() error {
+			if i == len(all) {
+				results[i] = walkSeeds(own, 1, bounds.Walks)
+				return nil
+			}
+			results[i] = all[i].search(own, explore.Limits{
+				Memory: cmp.Or(limits.Memory, explore.DefaultMemory) / int64(workers), Workers: 1,
+				Progress: func(stats explore.Stats) { progress.update(i, stats) },
+			})
+			if results[i].violation != nil {
+				stopLater()
+			}
+			return nil
+		})
 	}
-	return Report{r.Summary(r.violation != nil, r.cutOff), Voters, Contenders, bounds, r.seen.words(), r.violation}, nil
+	_ = group.Wait() // the searches return no error
+	return combine(bounds, all, results), nil
+}
+
+func combine(bounds Bounds, all []*model, results []result) Report {
+	report := Report{Contenders: Contenders, Bounds: bounds, Models: []Searched{}}
+	for _, m := range all {
+		report.Voters = max(report.Voters, len(m.settings))
+	}
+	var total result
+	for i, r := range results {
+		total = result{total.Plus(r.Stats), r.walks, r.violation, cmp.Or(total.cutOff, r.cutOff), total.seen | r.seen}
+		if r.violation != nil {
+			break
+		}
+		if i < len(all) && r.cutOff == nil {
+			report.Models = append(report.Models, Searched{all[i].name, r.States})
+		}
+	}
+	report.Summary = total.Summary(total.violation != nil, total.cutOff)
+	report.Walks, report.Seen, report.Violation = total.walks, total.seen.words(), total.violation
+	return report
+}
+
+// tally adds up the progress of several searches.
+type tally struct {
+	lock   sync.Mutex
+	stats  []explore.Stats
+	report func(explore.Stats)
+}
+
+func (t *tally) update(search int, stats explore.Stats) {
+	if t.report == nil {
+		return
+	}
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	t.stats[search] = stats
+	var total explore.Stats
+	for _, s := range t.stats {
+		total = total.Plus(s)
+	}
+	t.report(total)
 }

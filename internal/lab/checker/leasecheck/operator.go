@@ -25,7 +25,7 @@ func newWalk(seed uint64) *walk {
 	odds := func(choices ...int) int { return pick(w, choices) }
 	w.habits = habits{
 		loss: odds(0, 0, 20, 4), delay: odds(0, 20, 4), pauses: odds(0, 20, 4), slowDisks: odds(0, 0, 3), tidying: odds(0, 5),
-		resigning: odds(0, 40, 6), cuts: odds(4, 12, 30), restarts: odds(4, 10, 20), edits: odds(0, 15, 40, 40),
+		resigning: odds(0, 20, 4), cuts: odds(4, 12, 30), restarts: odds(6, 15, 40), edits: odds(0, 15, 40, 40),
 		mistakes: odds(0, 4, 10), deaths: odds(0, 0, 80), amnesia: odds(0, 2, 5),
 		ttls: walkTTLs[:odds(1, 2, 3)],
 	}
@@ -88,7 +88,7 @@ func (w *walk) someTerms() lease.Terms {
 // meddle is the careless operator, and the network.
 func (w *walk) meddle() {
 	if w.chance(w.cuts) {
-		sides := pick(w, []int{1, 2, 2, 2})
+		sides := pick(w, []int{1, 2, 2})
 		for i := range w.side {
 			w.side[i] = w.random.IntN(sides)
 		}

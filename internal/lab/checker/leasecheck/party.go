@@ -124,8 +124,13 @@ type contender struct {
 }
 
 func newContender(index int, incarnation uint64) contender {
-	// All have one name. That is the harder case, and covers a member whose old process lives on.
-	return contender{id: lease.Identity{Name: "contender", Incarnation: incarnation<<8 | uint64(index)}, holder: lease.NewHolder()}
+	return contender{id: contenderIdentity(index, incarnation), holder: lease.NewHolder()}
+}
+
+// contenderIdentity gives all one name. That is the harder case, and covers a
+// member whose old process lives on.
+func contenderIdentity(index int, incarnation uint64) lease.Identity {
+	return lease.Identity{Name: "contender", Incarnation: incarnation<<8 | uint64(index)}
 }
 
 // works reports whether the tenure's work may be running. Work may ignore all

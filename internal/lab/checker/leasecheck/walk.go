@@ -200,25 +200,30 @@ func (w *walk) contend(r *runner) {
 			if tick := lease.Token(w.now)/200*200 + 200*lease.Token(w.random.IntN(4)); t.Claim(tick) {
 				r.tick = tick
 			}
-		case phase == lease.Over && w.chance(2), phase == lease.Acquiring && now.Sub(r.began) > tick && w.chance(3):
+		case phase == lease.Over && w.chance(2), phase == lease.Acquiring && now.Sub(r.began) > tick/2 && w.chance(2):
 			if t.Deadline() != 0 {
 				w.seen |= sawLapsed.when(!r.works(now))
 				w.note("%s ends its tenure", contenderName(r.index))
 			}
 			r.release()
 		}
-	} else if w.chance(2) && (!w.calm || r.index == 0) {
+	} else if w.chance(3) && (!w.calm || r.index == 0) {
 		if w.calm {
 			r.ttl = w.goal.TTL
-		} else if w.chance(4) {
+		} else if w.chance(2) {
 			r.ttl = pick(w, w.ttls) * tick
 		}
 		w.tenures++
-		token := pick(w, r.promises[:len(w.hosts)]) + 1
+		token := slices.Max(r.promises[:]) + 1
+		if w.chance(3) {
+			token = pick(w, r.promises[:len(w.hosts)]) + 1
+		}
 		r.tenure, r.number, r.began = r.holder.Begin(electionName, token, r.ttl), w.tenures, now
 	}
 	for _, h := range w.hosts {
-		w.exchange(r, h)
+		if w.exchange(r, h); r.tenure != nil && !r.tenure.Granted().Has(h.place) {
+			w.exchange(r, h)
+		}
 	}
 }
 
