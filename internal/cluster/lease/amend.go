@@ -242,25 +242,16 @@ func (a assembly) propose(line Line) Line {
 func (a assembly) retire(line Line, wall Token) Line {
 	ready := func(s *Stance) bool { return s.Bequest != Bounds{} && s.Honours.holds(line) }
 	// This member's own time bounds what a lost voter may have granted.
-	if !ready(a.voters[0].Stance) {
+	if !ready(a.voters[0].Stance) || !a.carried(line.Current, ready, nobody) {
 		return line
 	}
-	// The least bequests that will do, so as to leave out a wild clock's.
-	voters := slices.DeleteFunc(slices.Clone(a.voters), func(p Peer) bool { return !ready(p.Stance) })
-	slices.SortStableFunc(voters, func(p, q Peer) int { return cmp.Compare(p.Bequest.Token, q.Bequest.Token) })
 	heir := Line{Founding: line.Founding, Generation: line.Generation + 1, Current: line.Next, Inherited: line.Inherited}
-	for last, voter := range voters {
-		heir.Inherited = heir.Inherited.max(voter.Bequest)
-		if (assembly{voters[:last+1], a.lost}).carried(line.Current, ready, nobody) {
-			return a.succeed(line, heir, wall)
+	before, after := Charter{{Current: line.Current}}, Charter{heir}
+	for _, voter := range a.voters {
+		if before.Lists(voter.Name) && ready(voter.Stance) {
+			heir.Inherited = heir.Inherited.max(voter.Bequest)
 		}
 	}
-	return line
-}
-
-// succeed settles what an heir takes from the voters that it leaves out.
-func (a assembly) succeed(line, heir Line, wall Token) Line {
-	before, after := Charter{line}, Charter{heir}
 	if slices.ContainsFunc(a.lost, before.Lists) {
 		heir.Inherited = heir.Inherited.max(Bounds{Token: wall, Tick: wall}) // nobody can ask them
 	}
