@@ -10,16 +10,25 @@ import (
 	"github.com/hustings/hustings/internal/common/transport"
 )
 
-// Config describes one member of a cluster. Only Peers is required on loopback;
-// a real network also needs a Secret or certificates.
+// Config describes one member of a cluster. On loopback only Peers or Join is
+// required; a real network also needs a Secret or certificates.
 type Config struct {
 	// Name is this member's key in Peers. The default is the host name. No two
 	// live processes may share one.
 	Name string
 	// Peers maps the name of every voter, this one included, to its HOST:PORT.
 	// A majority must be up: three voters survive one failure and five survive
-	// two. The limit is 15. Host names are resolved at every dial.
+	// two. The limit is 15. Host names are resolved at every dial. To change the
+	// voters, edit this and restart the members in any order.
 	Peers map[string]string
+	// Join, in place of Peers, has the HOST:PORT of any of the voters; a host name
+	// may stand for several. The member may lead but does not vote, so it needs no
+	// port and no stable name. It follows a change of voters by itself.
+	Join []string
+	// Lost names voters that are gone for good, and are no longer in Peers. It lets
+	// a change of voters finish when no majority of the old list is left. If they
+	// are in fact running behind a partition, there can be two leaders.
+	Lost []string
 	// Cluster names the cluster, and keeps others out. The default is "default".
 	Cluster string
 
@@ -40,10 +49,9 @@ type Config struct {
 	// certificates, the node binds and dials only loopback.
 	Insecure bool
 
-	// DataDir is where this member stores its promises. With one on every
-	// member, tokens rise even if wall clocks disagree or step back. It may be
-	// emptied while the member is down, but never restored, copied, or used
-	// again after a run without it.
+	// DataDir is where a voter remembers the list of voters and a bound on its
+	// tokens. With one on every voter, tokens rise even if wall clocks disagree or
+	// step back. It may be emptied, or restored from a backup.
 	DataDir string
 
 	// TTL is the length of a lease, and so about the time that it takes to
@@ -51,9 +59,8 @@ type Config struct {
 	// out a stall of half of it. The default is 2s; the range is 50ms to 1h.
 	TTL time.Duration
 	// MaxTTL is the longest lease that this member grants, and how long it waits
-	// before it votes when it starts without stored state. The default is TTL.
-	// To lengthen the TTL, first raise MaxTTL on every member. To shorten it,
-	// keep MaxTTL as it was until every member has the new TTL.
+	// after a start before it votes. The default is TTL. Until a majority of the
+	// voters allow a member's TTL, it leads with the longest that they do.
 	MaxTTL time.Duration
 
 	// Mode is what to prefer when no majority can be reached. All members must
@@ -84,7 +91,7 @@ const (
 func Start(config Config) (*Node, error) {
 	started, err := quorum.Start(quorum.Config{
 		Member:  driver.Member{Name: config.Name, TTL: config.TTL, Logger: config.Logger},
-		Cluster: config.Cluster, Peers: config.Peers,
+		Cluster: config.Cluster, Peers: config.Peers, Join: config.Join, Lost: config.Lost,
 		Listen: config.Listen, Listener: config.Listener,
 		Security: transport.Security{
 			Secret: config.Secret, OtherSecrets: config.OtherSecrets, Insecure: config.Insecure,

@@ -287,7 +287,7 @@ func TestNoLeaderSaysWhy(t *testing.T) {
 		}
 		s.lead("c", hustings.WithHealth(errors.New("cold")))
 		s.noChange(ttl / 2)
-		because("a, b, c started without stored state and must wait out any earlier lease: a majority can vote in 1s")
+		because("a, b, c just started and must wait out any earlier lease: a majority can vote in 1s")
 		s.noChange(ttl)
 		because("no member can lead: a (not in this election), b (not in this election), c (unhealthy)")
 		s.lead("a")

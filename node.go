@@ -39,7 +39,7 @@ func Open(arbiter driver.Arbiter) (*Node, error) {
 }
 
 // Election joins the named election. Elections are independent of each other,
-// and a cluster carries up to 4,096. Until it is closed, asking for its name
+// and a cluster carries up to 250,000. Until it is closed, asking for its name
 // again returns the same Election, and is an error if options are given.
 func (n *Node) Election(name string, options ...Option) (*Election, error) {
 	chosen, err := choose(n.member, options)

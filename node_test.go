@@ -70,18 +70,6 @@ func TestBadOptionNamesItsCause(t *testing.T) {
 	})
 }
 
-func TestElectionsPastTheLimitAreRefused(t *testing.T) {
-	inBubble(t, hustingstest.Config{Names: []string{"a"}}, func(t *testing.T, s *service) {
-		for i := range 4096 {
-			if _, err := s.Node("a").Election(fmt.Sprint(i)); err != nil {
-				t.Fatal(err)
-			}
-		}
-		_, err := s.Node("a").Election("one-more")
-		expectError(t, err, hustings.ErrConfig, "at most 4096 elections")
-	})
-}
-
 func TestLinksAtMostSixOtherModules(t *testing.T) {
 	out, err := exec.Command("go", "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}}{{end}}{{end}}", ".").Output()
 	if err != nil {

@@ -23,7 +23,7 @@ var (
 		"internal/cluster/lease", "internal/cluster/timing", "internal/cluster/protocol", "internal/common/wire", "internal/lab/netrun/synchroniser",
 	}
 	pureImports = []string{
-		"cmp", "errors", "fmt", "iter", "maps", "math", "math/bits", "reflect", "slices", "strconv", "strings",
+		"cmp", "container/heap", "errors", "fmt", "iter", "maps", "math", "math/bits", "reflect", "slices", "strconv", "strings",
 		"unicode", "unicode/utf8", "github.com/fxamacker/cbor/v2",
 	}
 )

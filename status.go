@@ -20,7 +20,9 @@ func (e *Election) Status() status.Report {
 		report = seat.Report()
 	}
 	report.Name, report.Arbiter, report.Election = e.node.member.Name, e.node.arbiter.Kind(), e.name
-	report.TTLMs, report.Changes = status.Milliseconds(e.ttl), e.board.history()
+	if report.Changes = e.board.history(); report.Leader == nil || report.TTLMs == 0 {
+		report.TTLMs = status.Milliseconds(e.ttl) // or else it is the leader's
+	}
 	for i := range report.Members {
 		if self := &report.Members[i]; self.Name == report.Name && problem != nil {
 			self.Healthy, self.Eligible, self.Problem = false, false, problem.Error()

@@ -29,11 +29,27 @@ type Report struct {
 
 	Ready      bool     `json:"ready"`       // able to vote
 	NotReady   string   `json:"not_ready"`   // why not
-	ListsAgree bool     `json:"lists_agree"` // every linked member has the same voters
+	ListsAgree bool     `json:"lists_agree"` // no change of voters is under way
 	Warnings   []string `json:"warnings"`
+	Terms      *Terms   `json:"terms"` // nil but for the embedded quorum in its default mode
 
 	Members []Member `json:"members"`
 	Changes []Change `json:"changes"` // the latest last
+}
+
+// Terms say who votes and for how long a lease may last, and how a change to that stands.
+type Terms struct {
+	Current  []Proposal          `json:"current"`   // in force: usually one, and none before the first majority has met
+	Next     []Proposal          `json:"next"`      // in force beside them, during a change
+	Settings map[string]Proposal `json:"settings"`  // of each voter that is heard
+	WaitsFor []string            `json:"waits_for"` // the voters that a change needs
+	Note     string              `json:"note"`      // what is changing and what would finish it, or empty
+}
+
+// Proposal is a list of voters and the longest TTL.
+type Proposal struct {
+	Voters []string `json:"voters"`
+	TTLMs  float64  `json:"ttl_ms"`
 }
 
 // Role is what a member is doing in an election.
@@ -45,6 +61,7 @@ const (
 	Candidate Role = "candidate" // campaigning
 	Voter     Role = "voter"     // not campaigning at present
 	Witness   Role = "witness"   // never campaigns
+	Observer  Role = "observer"  // has joined without a vote, and is not campaigning at present
 	Unknown   Role = "unknown"   // not heard from
 )
 
@@ -53,6 +70,7 @@ type Member struct {
 	Name        string   `json:"name"`
 	Address     string   `json:"address"`
 	Role        Role     `json:"role"`
+	Voter       bool     `json:"voter"` // it is among the embedded quorum's voters
 	Priority    int      `json:"priority"`
 	Healthy     bool     `json:"healthy"`
 	Eligible    bool     `json:"eligible"`

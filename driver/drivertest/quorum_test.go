@@ -2,8 +2,6 @@ package drivertest_test
 
 import (
 	"log/slog"
-	"path"
-	"slices"
 	"testing"
 
 	"github.com/hustings/hustings"
@@ -13,9 +11,6 @@ import (
 
 func TestQuorumConforms(t *testing.T) {
 	drivertest.RunVirtual(t, func(tb testing.TB) drivertest.Bed {
-		if slices.Contains([]string{"AllHearTheLeadersAddress", "AMemberThatJoinsAgainHearsOfTheLeader"}, path.Base(tb.Name())) {
-			tb.Skip("the embedded quorum cannot do this yet")
-		}
 		return &quorumBed{tb: tb}
 	})
 }

@@ -26,7 +26,7 @@ func refuse(scheme string, cfg *config.Config) error {
 	}
 	return cmp.Or(
 		cfg.Refuse("members have no peers, ports or votes of their own under "+scheme,
-			"peers", "listen", "secret-file", "data-dir", "max-ttl", "witness"),
+			"peers", "join", "lost", "listen", "secret-file", "data-dir", "max-ttl", "witness"),
 		cfg.Refuse("fleets are kept apart by --election, and by --etcd-prefix or the namespace", "cluster"),
 		cfg.Refuse("candidates lead in the order in which they queue under "+scheme, "priority-command"),
 	)

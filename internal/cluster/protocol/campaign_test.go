@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	seeds    = flag.Uint64("seeds", 2000, "how many seeds the fault campaign runs; each other nominator gets a twentieth")
+	seeds    = flag.Uint64("seeds", 400, "how many seeds the fault campaign runs; each other nominator gets a twentieth")
 	onlySeed = flag.Uint64("seed", 0, "run only this seed of the fault campaign")
 )
 

@@ -69,7 +69,7 @@ func (m *Member) takeStands(now Time, p *peer, status *Status) {
 		case said.Serial == 0:
 			continue
 		case s == nil && m.full() && m.files.get(said.Election) == nil:
-			p.turnedAway = true
+			m.turnedAway.add(p.name)
 			m.stir(&m.council.task)
 			continue
 		case s == nil:
@@ -216,7 +216,9 @@ func (m *Member) standOf(name, election string) *stand {
 func (m *Member) review(now Time, f *file) (wake Time) {
 	grant := m.voter.Grant(f.name)
 	if len(f.stands) == 0 && len(f.keys.names) == 0 && grant.Token == 0 {
-		m.files.remove(f.name)
+		if m.files.remove(f.name); !m.turnedAway.empty() {
+			m.stir(&m.council.task)
+		}
 		return never
 	}
 	before := f.entry

@@ -252,13 +252,13 @@ func (m *Member) restate(now Time, book map[string]string, news bool) {
 		c.profile, c.reprinted, news = new(profile), false, true
 		c.edition++
 	}
-	if !news {
-		return
-	}
-	for _, p := range m.peers.values {
-		if p.turnedAway && !profile.Full {
-			p.turnedAway, p.behind = false, true // so that it says again where it stands
+	if news {
+		for _, p := range m.peers.values {
+			m.urge(p, m.soon(now, p, len(m.peers.values)))
 		}
-		m.urge(p, m.soon(now, p, len(m.peers.values)))
+	}
+	// Those that found no room are asked to say again where they stand.
+	for !profile.Full && !m.turnedAway.empty() {
+		m.Missed(now, m.turnedAway.pop())
 	}
 }

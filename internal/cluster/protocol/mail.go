@@ -29,7 +29,6 @@ type outbox struct {
 	resignations []Resignation
 	flags        Flags
 	unstored     bool // it was refused for want of a write
-	turnedAway   bool // a stand of its was refused for want of room
 
 	numbered, told uint64 // the last status's number, and the last edition of the profile
 	opened         Time   // when the present account began

@@ -82,11 +82,12 @@ type Member struct {
 	statuses uint64  // how many it has sent
 	council  council
 
-	voter    *lease.Voter
-	files    table[*file]
-	keys     int  // in all the files
-	writeAt  Time // no write begins before this
-	refusals map[lease.Verdict]uint64
+	voter      *lease.Voter
+	files      table[*file]
+	keys       int           // in all the files
+	turnedAway queue[string] // peers whose stands found no room
+	writeAt    Time          // no write begins before this
+	refusals   map[lease.Verdict]uint64
 
 	holder *lease.Holder
 	parts  table[*part]

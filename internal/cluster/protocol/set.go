@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hustings/hustings/election"
@@ -62,8 +63,13 @@ func (m *Member) JoinSet(name string, ttl Duration, watcher SetWatcher) *Set {
 	return s
 }
 
-// Leave ends the member's part in the set. The work of all its keys must have ended.
-func (s *Set) Leave(now Time) { s.part.leave(now) }
+// Leave ends the member's part in the set, and lets go of its keys. Their work must have ended.
+func (s *Set) Leave(now Time) {
+	for _, key := range slices.Sorted(maps.Keys(s.bids)) {
+		s.bids[key].Release(now)
+	}
+	s.part.leave(now)
+}
 
 // Announce tells the set's members something. While the note is empty, this one is not among them.
 func (s *Set) Announce(note string) {
@@ -76,7 +82,7 @@ func (s *Set) Announce(note string) {
 func (s *Set) Take(now Time, key string, worker Worker) *Bid {
 	m := s.part.member
 	g := m.groupFor(s.part.ttl)
-	if g == nil || s.bids[key] != nil {
+	if last := s.bids[key]; g == nil || last != nil && (last.working || last.attempt != nil) {
 		return nil
 	}
 	b := &Bid{member: m, task: new(task), election: s.part.name + key, worker: worker, attempt: newAttempt(now, g, election.NextInLine, s.highest)}

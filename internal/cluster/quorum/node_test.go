@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,8 +20,8 @@ import (
 	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/cluster/clock"
 	"github.com/hustings/hustings/internal/cluster/memory"
-	"github.com/hustings/hustings/internal/cluster/protocol"
 	"github.com/hustings/hustings/internal/cluster/quorum"
+	"github.com/hustings/hustings/status"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -108,37 +109,6 @@ func (c *trio) lead(t *testing.T, name, election string) *campaigner {
 	return running
 }
 
-func TestBadDiskSparesASittingLeaderAndPromisesNothing(t *testing.T) {
-	for words, fault := range map[string]func(mended <-chan struct{}) error{
-		"has stalled":          func(mended <-chan struct{}) error { <-mended; return nil },
-		syscall.ENOSPC.Error(): func(<-chan struct{}) error { return syscall.ENOSPC },
-	} {
-		synctest.Test(t, func(t *testing.T) {
-			c, mended := startTrio(t, nil), make(chan struct{})
-			sitting := c.lead(t, "a", "sitting")
-			time.Sleep(2 * ttl)
-			term := sitting.Term()
-
-			c.setDisk(func() error { return fault(mended) })
-			fresh := c.lead(t, "b", "fresh")
-			time.Sleep(5 * ttl)
-			if sitting.Term() != term || !sitting.Status().IsLeader {
-				t.Error("the sitting leader was disturbed")
-			}
-			if report := fresh.Status(); report.Leader != nil || report.Ready || !strings.Contains(report.Reason, words) {
-				t.Errorf("want no leader, not ready, and a reason with %q; got %+v", words, report)
-			}
-
-			c.setDisk(func() error { return nil })
-			close(mended)
-			time.Sleep(ttl)
-			if report := fresh.Status(); !report.IsLeader || !report.Ready {
-				t.Errorf("once the disk is mended: %+v", report)
-			}
-		})
-	}
-}
-
 func TestLeaderWokenFromSuspendFirstSaysThatItDoesNotLead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := startTrio(t, nil)
@@ -152,26 +122,6 @@ func TestLeaderWokenFromSuspendFirstSaysThatItDoesNotLead(t *testing.T) {
 		time.Sleep(ttl / 10)
 		if term.Cause() == nil {
 			t.Error("its work was not told to stop within a beat")
-		}
-	})
-}
-
-func TestPeerWithTooLongATTLIsCalledOut(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c := startTrio(t, func(config *quorum.Config) {
-			if config.Name == "a" {
-				config.TTL = 2 * ttl
-			}
-		})
-		long := c.lead(t, "a", "job")
-		time.Sleep(3 * ttl)
-		if got := long.Status().Reason; !strings.Contains(got, "above the maximum TTL of b, c") {
-			t.Errorf("a gives the reason %q", got)
-		}
-		other := c.lead(t, "b", "job")
-		time.Sleep(2 * ttl)
-		if report := other.Status(); !report.IsLeader || !strings.Contains(fmt.Sprint(report.Warnings), "a uses a TTL of 4s") {
-			t.Errorf("want b to lead and to warn of a; got %+v", report)
 		}
 	})
 }
@@ -236,43 +186,105 @@ func TestSteadyClusterLogsNothing(t *testing.T) {
 	})
 }
 
-func TestVoterIsNotReadyWhileItHonoursADeadGrant(t *testing.T) {
+func TestBadDiskShowsBeforeItMattersAndStopsNoFailover(t *testing.T) {
+	for words, fault := range map[string]func(mended <-chan struct{}) error{
+		"has stalled":          func(mended <-chan struct{}) error { <-mended; return nil },
+		syscall.ENOSPC.Error(): func(<-chan struct{}) error { return syscall.ENOSPC },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			c, mended := startTrio(t, nil), make(chan struct{})
+			sitting, standby := c.lead(t, "a", "job"), c.lead(t, "b", "job")
+			time.Sleep(2 * ttl)
+			term := sitting.Term()
+
+			c.setDisk(func() error { return fault(mended) })
+			time.Sleep(10 * ttl)
+			if report := standby.Status(); sitting.Term() != term || report.Ready || !strings.Contains(fmt.Sprint(report.Warnings), words) {
+				t.Errorf("want the same leader, not ready, and a warning with %q; got %+v", words, report)
+			}
+			c.network.Unplug("a")
+			if time.Sleep(ttl + ttl/10); standby.Term() == nil {
+				t.Errorf("nobody took over: %s", standby.Status().Reason)
+			}
+
+			c.setDisk(func() error { return nil })
+			close(mended)
+			time.Sleep(ttl)
+			if report := standby.Status(); !report.IsLeader || !report.Ready {
+				t.Errorf("once the disk is mended: %+v", report)
+			}
+		})
+	}
+}
+
+func TestSlowDisksElectALeaderAndAddNothingToAHandover(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := startTrio(t, nil)
-		c.lead(t, "a", "job")
-		c.lead(t, "b", "job")
-		time.Sleep(2 * ttl)
-		c.network.Unplug("a")
-		time.Sleep(2 * ttl)
-		_ = c.nodes["a"].Close()
-		c.start(t, "a")
-		back := c.lead(t, "a", "job")
-		time.Sleep(ttl / 2)
-		if report := back.Status(); report.Ready || !strings.Contains(report.NotReady, "grant from before") {
-			t.Errorf("it would refuse b's renewals, and reports %+v", report)
+		c.setDisk(func() error { time.Sleep(550 * time.Millisecond); return nil })
+		first, second := c.lead(t, "a", "job"), c.lead(t, "b", "job")
+		if time.Sleep(2 * ttl); first.Term() == nil {
+			t.Fatal(first.Status().Reason)
 		}
-		time.Sleep(ttl)
-		if report := back.Status(); !report.Ready {
-			t.Error(report.NotReady)
+		first.Resign()
+		if time.Sleep(time.Millisecond); second.Term() == nil {
+			t.Error(second.Status().Reason)
 		}
 	})
 }
 
-func TestLimitOfElectionsIsCalledOut(t *testing.T) {
+func TestMemberWithALongerTTLShowsTheLeadersLease(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := startTrio(t, nil)
-		voter := c.lead(t, "b", "0")
-		for i := range protocol.MaxElections {
-			if _, err := c.nodes["a"].Election(fmt.Sprint(i)); err != nil {
-				t.Fatal(err)
+		c := startTrio(t, func(config *quorum.Config) {
+			if config.Name == "c" {
+				config.TTL = 5 * ttl
+			}
+		})
+		c.lead(t, "a", "job")
+		c.lead(t, "b", "job")
+		long := c.lead(t, "c", "job")
+		time.Sleep(6 * ttl)
+		c.network.Unplug("a")
+		for range 40 {
+			time.Sleep(ttl / 20)
+			report := long.Status()
+			leaders := slices.DeleteFunc(report.Members, func(m status.Member) bool { return m.Role != status.Leader })
+			if len(leaders) > 1 || report.Leader != nil && (report.TTLMs != 2000 || report.LeaseLeftMs > 2000) {
+				t.Fatalf("%d leaders in %+v", len(leaders), report)
 			}
 		}
-		if _, err := c.nodes["a"].Election("one-more"); !errors.Is(err, driver.ErrConfig) {
-			t.Errorf("one election too many: %v", err)
+		if report := long.Status(); *report.Leader != "b" || !strings.Contains(report.Terms.Note, "c: a,b,c with a TTL of 10s") {
+			t.Errorf("want b to lead, and a note of c's TTL; got %+v and %+v", report, report.Terms)
 		}
-		time.Sleep(ttl / 20)
-		if warnings := fmt.Sprint(voter.Status().Warnings); !strings.Contains(warnings, "4096 elections") {
-			t.Errorf("b warns only of %s", warnings)
+	})
+}
+
+func TestFinishedElectionsFreeTheirRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const room = 5
+		c := startTrio(t, func(config *quorum.Config) { config.Capacity = room })
+		time.Sleep(2 * ttl)
+		var running []*campaigner
+		for i := range 20 * room {
+			if len(running) == room {
+				if _, err := c.nodes["a"].Election("one-more"); !errors.Is(err, driver.ErrConfig) {
+					t.Fatalf("one election too many: %v", err)
+				}
+				_, running = running[0].Close(), running[1:]
+			}
+			running = append(running, c.lead(t, "a", fmt.Sprint(i)))
+			if time.Sleep(ttl / 100); running[len(running)-1].Term() == nil {
+				t.Fatalf("election %d: %s", i, running[len(running)-1].Status().Reason)
+			}
+		}
+
+		newcomer := c.lead(t, "b", "late")
+		time.Sleep(ttl)
+		if report := newcomer.Status(); report.Leader != nil || !strings.Contains(report.Reason, "no room") {
+			t.Errorf("past the voters' limit: %+v", report)
+		}
+		_ = running[0].Close()
+		if time.Sleep(ttl); newcomer.Term() == nil || running[1].Term() == nil {
+			t.Errorf("once there is room: %s", newcomer.Status().Reason)
 		}
 	})
 }

@@ -1,9 +1,9 @@
 package quorum
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -18,74 +18,108 @@ import (
 const stragglerWait = 250 * time.Millisecond
 
 type answer struct {
-	member string
+	from   contact
 	report status.Report
 	err    error
 }
 
-// Status prefers the leader's view, and then that of the best connected member.
+// Status prefers the leader's view, and then that of the best connected voter.
 func (c Client) Status(ctx context.Context, election, from string) (status.Report, error) {
-	names := slices.Sorted(maps.Keys(c.Peers))
-	if from != "" {
-		if !slices.Contains(names, from) {
-			return status.Report{}, fmt.Errorf("%w: %q is not among the peers (%s)", driver.ErrConfig, from, strings.Join(names, ", "))
-		}
-		names = []string{from}
+	if from == "" {
+		got := c.survey(ctx, election, c.contacts(ctx))
+		return got.report, got.err
 	}
+	voters := c.Peers
+	if len(c.Join) > 0 {
+		got := c.survey(ctx, election, c.contacts(ctx))
+		if got.err != nil {
+			return got.report, got.err
+		}
+		voters = addresses(got.report)
+	}
+	if voters[from] == "" {
+		var names []string
+		for _, voter := range contacts(voters) {
+			names = append(names, voter.name)
+		}
+		return status.Report{}, fmt.Errorf("%w: %q is not among the peers (%s)", driver.ErrConfig, from, strings.Join(names, ", "))
+	}
+	got := c.survey(ctx, election, []contact{{from, voters[from]}})
+	return got.report, got.err
+}
+
+// addresses returns those of the voters in a report.
+func addresses(report status.Report) map[string]string {
+	voters := map[string]string{}
+	for _, member := range report.Members {
+		if member.Address != "" {
+			voters[member.Name] = member.Address
+		}
+	}
+	return voters
+}
+
+func (c Client) survey(ctx context.Context, election string, voters []contact) answer {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	began, answers := time.Now(), make(chan answer, len(names))
-	for _, name := range names {
+	began, answers := time.Now(), make(chan answer, len(voters))
+	for _, voter := range voters {
 		go func() {
-			got, err := c.call(ctx, name, encode(request{Verb: verbStatus, Election: election}))
-			answers <- answer{name, got.Report, err}
+			got, err := c.call(ctx, voter, encode(request{Verb: verbStatus, Election: election}))
+			answers <- answer{voter, got.Report, err}
 		}()
 	}
-	var reports []status.Report
+	var views []answer
 	var failures []string
-	for range names {
+	for range voters {
 		switch got := <-answers; {
 		case got.err != nil:
-			failures = append(failures, fmt.Sprintf("%s (%s)", got.member, transport.Cause(got.err)))
+			failures = append(failures, fmt.Sprintf("%s (%s)", got.from, transport.Cause(got.err)))
 		case got.report.IsLeader:
-			return got.report, nil
+			return got
 		default:
-			if reports = append(reports, got.report); len(reports) == 1 {
+			if views = append(views, got); len(views) == 1 {
 				time.AfterFunc(stragglerWait+2*time.Since(began), cancel)
 			}
 		}
 	}
-	if len(reports) == 0 {
+	if len(views) == 0 {
 		slices.Sort(failures)
-		return status.Report{}, fmt.Errorf("no member answered: %s", strings.Join(failures, ", "))
+		return answer{err: fmt.Errorf("no member answered: %s", strings.Join(failures, ", "))}
 	}
-	slices.SortFunc(reports, func(a, b status.Report) int { return strings.Compare(a.Name, b.Name) })
-	return slices.MaxFunc(reports, func(a, b status.Report) int { return reach(a) - reach(b) }), nil
+	return slices.MaxFunc(views, func(a, b answer) int {
+		return cmp.Or(reach(a.report)-reach(b.report), strings.Compare(b.report.Name, a.report.Name))
+	})
 }
 
-func reach(report status.Report) (members int) {
+func reach(report status.Report) (voters int) {
 	for _, member := range report.Members {
-		if member.Reachable {
-			members++
+		if member.Reachable && member.Voter {
+			voters++
 		}
 	}
-	return members
+	return voters
 }
 
-// Resign finds the leader, and asks it to hand over.
+// Resign finds the leader, and asks it to hand over: itself if it answered, and
+// otherwise through the voter that did.
 func (c Client) Resign(ctx context.Context, election, heir string) (uint64, error) {
-	report, err := c.Status(ctx, election, "")
+	got := c.survey(ctx, election, c.contacts(ctx))
+	report, verb := got.report, verbPass
 	switch {
-	case err != nil || report.Leader == nil:
-		return 0, err
+	case got.err != nil || report.Leader == nil:
+		return 0, got.err
 	case heir != "" && !slices.ContainsFunc(report.Members, func(m status.Member) bool { return m.Name == heir }):
 		return 0, fmt.Errorf("%w: the cluster has no member called %q", driver.ErrConfig, heir)
-	case c.Peers[*report.Leader] == "":
-		return 0, fmt.Errorf("%w: the leader, %s, is not among the peers given", driver.ErrConfig, *report.Leader)
+	case report.IsLeader:
+		verb = verbResign
 	}
-	token, err := c.AskToResign(ctx, *report.Leader, election, heir)
+	answer, err := c.call(ctx, got.from, encode(request{Verb: verb, Election: election, Heir: heir}))
+	if err == nil && verb == verbPass && answer.Token == 0 {
+		err = fmt.Errorf("%s does not hear it", report.Name)
+	}
 	if err != nil {
 		return 0, fmt.Errorf("%s did not resign: %w", *report.Leader, err)
 	}
-	return token, nil
+	return answer.Token, nil
 }

@@ -1,147 +1,123 @@
 package quorum
 
 import (
-	"bytes"
 	"encoding/hex"
-	"fmt"
-	"math/rand/v2"
+	"errors"
 	"os"
+	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
-	"github.com/hustings/hustings/internal/common/wire"
 )
 
-var (
-	fixtureTenure = lease.Tenure{Member: "a", Incarnation: 77, Token: 1798220429210713}
-	fixtureStatus = &protocol.Status{
-		Sent: 9e9, Echo: 8e9, EchoAge: 1e6, Shortest: 2e9, Longest: 3e9, MaxTTL: 4e9, Witness: true,
-		Contacts: []protocol.Contact{{Name: "c", Incarnation: 78, Age: 5e9}},
-		Entries: []protocol.Entry{{
-			Election: "job",
-			State: protocol.State{
-				Standing: protocol.Eligible, Priority: -3, Leads: 5, Heir: "b",
-				Waiting: true, Promise: 6, Grant: fixtureTenure, GrantWon: true, GrantPriority: 4,
-			},
-			GrantLeft:   1e9,
-			Releases:    []lease.Tenure{fixtureTenure},
-			Request:     &lease.Request{Renew: true, Tenure: fixtureTenure, Sequence: 2, TTL: 2e9},
-			Answer:      &lease.Answer{Tenure: fixtureTenure, Sequence: 2, Verdict: lease.Taken, Grantee: &fixtureTenure, Promise: 6},
-			Nominations: []protocol.Nomination{{Nominator: "bully", Vacancy: 5, Kind: "OK", Body: []byte{0xa0}}},
-		}},
+const second = lease.Duration(time.Second)
+
+// beat returns the status that an idle member sends at its nth beat.
+func beat(n int) *protocol.Status {
+	sent, echo := lease.Time(1e15+n*200_013_000), lease.Time(7e13+n*200_027_000)
+	return &protocol.Status{
+		Number: uint64(100_000 + n), Sent: sent, Echo: echo, EchoAge: lease.Duration(199e6 + n%2*90_000), Flags: protocol.Prompt | protocol.Holds, Edition: 9,
+		Requests: []lease.Request{{TTL: 2 * second, Epoch: 1 << 62, Sequence: uint64(5000 + 3*n), Sent: sent}},
+		Answers:  []lease.Answer{{TTL: 2 * second, Epoch: 1 << 61, Sequence: uint64(7000 + 3*n), Sent: echo}},
 	}
-	fixtureRelease = request{Verb: verbRelease, Election: "job", Tenure: fixtureTenure}
-)
+}
 
-func readFixture(tb testing.TB, name string) []byte {
-	text, err := os.ReadFile("testdata/" + name)
+// fullStatus has one of everything.
+func fullStatus() *protocol.Status {
+	s, terms := beat(0), lease.Terms{Voters: []string{"a", "b", "c"}, TTL: 2 * second}
+	rank := protocol.Rank{Standing: protocol.Eligible, Priority: -1, Name: "b"}
+	s.Requests[0].Asks = []lease.Ask{{Verb: lease.Acquire, Election: "job", Attempt: 4, Value: 17}}
+	s.Answers[0].Replies = []lease.Reply{{Attempt: 3, Verdict: lease.Stale, Value: 16}}
+	s.Profile = &protocol.Profile{
+		Started: 5, TTL: 2 * second, Pace: second, Book: map[string]string{"a": "a:1"}, Witness: true, Full: true,
+		Contacts: []protocol.Contact{{Name: "b", Incarnation: 8, Met: 6}},
+		Stance:   &lease.Stance{Own: terms, Honours: lease.Charter{{Founding: 7, Generation: 1, Current: []lease.Terms{terms}}}, Floor: 15, Wait: 2 * second},
+	}
+	s.Stands = []protocol.Stand{{Election: "job", Candidacy: protocol.Candidacy{
+		Serial: 1, Standing: protocol.Reserve, Priority: 2, Aside: 15, Heir: "b", Leads: 16, TTL: second, Address: "http://a", Note: "n",
+	}}}
+	s.Dockets = []protocol.Docket{{Election: "job", Yours: true, Left: second, Roster: true, Entry: protocol.Entry{
+		Promise: 16, Grantee: rank, Silent: true, Next: rank, Leader: protocol.Leader{Name: "a", Token: 16, TTL: second, Address: "http://a"},
+	}}}
+	s.Colleagues = []protocol.Colleague{{Election: "set=", Name: "w", Bearing: protocol.Bearing{Standing: protocol.Eligible, Note: "n"}}}
+	s.Owners = []protocol.Owner{{Election: "set=k", Name: "w", Token: 16}}
+	s.Nominations = []protocol.Nomination{{Election: "job", Nominator: "bully", Vacancy: 16, Kind: "Answer", Body: []byte{0xa0}}}
+	s.Resignations = []protocol.Resignation{{Election: "job", Heir: "b", Token: 16}}
+	return s
+}
+
+// fixtureFrames are fullStatus and the beat after it.
+func fixtureFrames(tb testing.TB) (frames [][]byte) {
+	text, err := os.ReadFile(filepath.Join("testdata", "statuses-v2.hex"))
+	for line := range strings.FieldsSeq(string(text)) {
+		frame, malformed := hex.DecodeString(line)
+		frames, err = append(frames, frame), errors.Join(err, malformed)
+	}
 	if err != nil {
 		tb.Fatal(err)
 	}
-	frame, err := hex.DecodeString(strings.TrimSpace(string(text)))
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return frame
+	return frames
 }
 
-// steadyStatus has a batch of two renewals, one of a grant, and one of neither.
-func steadyStatus() *protocol.Status {
-	entry := func(election string, token lease.Token) protocol.Entry {
-		state := protocol.State{Standing: protocol.Eligible, Promise: token, Grant: fixtureTenure, GrantWon: true}
-		state.Grant.Token = token
-		return protocol.Entry{Election: election, State: state, GrantLeft: 2e9}
-	}
-	entries := []protocol.Entry{entry("w", 500), entry("x", 600), entry("y", 700), entry("z", 800)}
-	for i := range 2 {
-		entries[i].Leads = entries[i].Grant.Token
-		entries[i].Request = &lease.Request{Renew: true, Tenure: entries[i].Grant, Sequence: uint64(7 + i), TTL: 2e9}
-	}
-	entries[2].Answer = &lease.Answer{Tenure: entries[2].Grant, Sequence: 9, Verdict: lease.Granted}
-	return &protocol.Status{Sent: 9e9, Shortest: 2e9, Longest: 2e9, MaxTTL: 2e9, Entries: entries}
-}
-
-// The fixtures are frames of wire version 1. They are never regenerated.
-func TestVersion1FramesStillOpen(t *testing.T) {
-	for name, want := range map[string]*protocol.Status{"status-v1.hex": fixtureStatus, "batches-v1.hex": steadyStatus()} {
-		if got, err := decodeStatus(readFixture(t, name), nil); err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("%s reads as %+v (%v), want %+v, which is now sent as %x", name, got, err, want, encodeStatus(want))
-		}
-	}
-	var got request
-	if err := wire.Unmarshal(readFixture(t, "release-v1.hex"), &got); err != nil || got != fixtureRelease {
-		t.Errorf("the release reads as %+v (%v), want %+v", got, err, fixtureRelease)
-	}
-}
-
-func TestBatchingLosesNothing(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	// So few values make entries alike, and tokens meet the 1 that stands for them.
-	coin := func() bool { return random.IntN(2) == 0 }
-	token := func() lease.Token { return lease.Token(random.IntN(4)) }
-	tenure := func() lease.Tenure { return lease.Tenure{Member: "a", Token: token()} }
-	sent := &protocol.Status{Shortest: 2e9, Longest: 2e9, MaxTTL: 2e9}
-	for i := range protocol.MaxElections {
-		entry := protocol.Entry{
-			Election: fmt.Sprintf("%04d", i),
-			State:    protocol.State{Leads: token(), Promise: token(), Grant: tenure(), GrantWon: coin()},
-		}
-		if coin() {
-			entry.Request = &lease.Request{Renew: coin(), Tenure: tenure(), Sequence: random.Uint64N(3), TTL: 2e9}
-		}
-		if coin() {
-			entry.Answer = &lease.Answer{Tenure: tenure(), Sequence: random.Uint64N(3), Verdict: lease.Verdict(random.IntN(3)), Promise: token()}
-		}
-		if random.IntN(4) == 0 {
-			entry.Releases = []lease.Tenure{tenure()}
-		}
-		sent.Entries = append(sent.Entries, entry)
-	}
-	data := encodeStatus(sent)
-	if plain := encode(&frame{Status: *sent}); bytes.Equal(data, plain) {
-		t.Fatal("nothing was batched")
-	}
-	got, err := decodeStatus(data, nil)
-	if err != nil || len(got.Entries) != len(sent.Entries) {
-		t.Fatalf("the entries did not all arrive: %v", err)
-	}
-	slices.SortFunc(got.Entries, func(a, b protocol.Entry) int { return strings.Compare(a.Election, b.Election) })
-	for i, want := range sent.Entries {
-		if !reflect.DeepEqual(got.Entries[i], want) {
-			t.Fatalf("%+v arrived as %+v", want, got.Entries[i])
+func TestVersion2FramesStillOpen(t *testing.T) {
+	var in codec
+	frames := fixtureFrames(t)
+	for i, want := range []*protocol.Status{fullStatus(), beat(1)} {
+		if got, err := in.decode(frames[i]); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("frame %d is %+v, %v", i, got, err)
 		}
 	}
 }
 
-func TestARaggedBatchIsRefused(t *testing.T) {
-	ragged := &frame{Status: protocol.Status{Shortest: 2e9}, Batches: []batch{{Elections: []string{"x"}, Tokens: []lease.Token{5}}}}
-	if _, err := decodeStatus(encode(ragged), nil); err == nil {
-		t.Error("a batch with no sequence for its election was taken")
+func TestIdleStatusesAreShortAndLoseNothing(t *testing.T) {
+	var out, in codec
+	for n := range 50 {
+		frame := out.encode(protocol.Envelope{Status: beat(n)})
+		if got, err := in.decode(frame); err != nil || !reflect.DeepEqual(got, beat(n)) {
+			t.Fatalf("beat %d came as %+v, %v", n, got, err)
+		}
+		if n > 0 && len(frame) > 22 {
+			t.Fatalf("beat %d takes %d bytes", n, len(frame))
+		}
 	}
 }
 
-// No frame that decodes may crash a member.
+func TestAShortFrameIsNeverReadAgainstTheWrongStatus(t *testing.T) {
+	var out, in codec
+	pass := func(n int, whole bool) error {
+		_, err := in.decode(out.encode(protocol.Envelope{Status: beat(n), Whole: whole}))
+		return err
+	}
+	first := pass(0, false)
+	out.encode(protocol.Envelope{Status: beat(1)})
+	if got := []error{first, pass(2, false), pass(3, false), pass(4, true), pass(5, false)}; !reflect.DeepEqual(got, []error{nil, errMissed, errMissed, nil, nil}) {
+		t.Errorf("the frames around a lost one gave %v", got)
+	}
+}
+
+// FuzzStatus gives a running member whatever two frames decode to.
 func FuzzStatus(f *testing.F) {
-	f.Add(readFixture(f, "status-v1.hex"))
-	f.Add(readFixture(f, "batches-v1.hex"))
-	f.Fuzz(func(t *testing.T, frame []byte) {
-		status, err := decodeStatus(frame, nil)
-		if err != nil {
-			return
-		}
-		m := protocol.New(1, protocol.Config{Name: "b", Incarnation: 1, Voters: []string{"a", "b", "c"}, TTL: 2e9, MaxTTL: 2e9, Floor: 1})
-		m.Join("job", protocol.Settings{TTL: 2e9})
-		m.Campaign("job", true)
-		for now := protocol.Time(9e9); now < 14e9; now += 1e9 {
-			m.Receive(now, "a", 77, status)
-			if wake := m.Advance(now, 1).Wake; wake <= now {
-				t.Fatalf("at %d it asks to be woken at %d", now, wake)
+	frames := fixtureFrames(f)
+	f.Add(frames[0], frames[1])
+	f.Fuzz(func(t *testing.T, first, second []byte) {
+		const ttl = lease.Duration(2 * time.Second)
+		member := protocol.New(1, protocol.Config{
+			Identity: lease.Identity{Name: "a", Incarnation: 1}, Voters: map[string]string{"a": "", "b": ""}, TTL: ttl, MaxTTL: ttl,
+		})
+		var in codec
+		for i, frame := range [][]byte{first, second} {
+			now := lease.Time(ttl) * lease.Time(2+i)
+			if status, err := in.decode(frame); err == nil {
+				member.Receive(now, 1<<50, "b", 2, status)
 			}
-			m.Describe(now, "job")
+			if wake := member.Advance(now, 1<<50).Wake; wake <= now {
+				t.Errorf("the member would spin")
+			}
+			member.Describe(now, "job")
 		}
 	})
 }

@@ -2,8 +2,8 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,12 +14,21 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/hustings/hustings/internal/cluster/lease"
 )
 
-var version1 = State{Floor: 1700000000000000, Records: []Record{
-	{"billing", "b", 7, 1700000000000001, 2 * time.Second, 1700000000000002},
-	{"mail", "c", 8, 5, 300 * time.Millisecond, 6},
-}}
+// version1 is what the fixture of that version comes to: its highest promise, and its longest grant.
+var version1 = State{State: lease.State{Bounds: lease.Bounds{Token: 1700000000000002}, Wait: lease.Duration(2 * time.Second)}}
+
+var version2 = State{
+	State: lease.State{Bounds: lease.Bounds{Token: 1700000000002500, Tick: 1700000000000000}, Honours: lease.Charter{{
+		Founding: 7, Generation: 2, Inherited: lease.Bounds{Token: 5, Tick: 4}, Dropped: []string{"x"},
+		Current: []lease.Terms{{Voters: []string{"a", "b", "c"}, TTL: lease.Duration(2 * time.Second)}},
+		Next:    []lease.Terms{{Voters: []string{"a", "b", "d"}, TTL: lease.Duration(time.Second)}},
+	}}},
+	Book: map[string]string{"b": "b.internal:7400"},
+}
 
 func check(tb testing.TB, err error) {
 	tb.Helper()
@@ -49,50 +58,6 @@ func holding(t *testing.T, data []byte) string {
 	return dir
 }
 
-func expectStored(t *testing.T, s *Store, want State) {
-	t.Helper()
-	if got, err := s.read(); err != nil || !reflect.DeepEqual(got, want) {
-		t.Errorf("the disk holds %+v, %v; want %+v", got, err, want)
-	}
-}
-
-func manyRecords() []Record {
-	records := make([]Record, 1000)
-	for i := range records {
-		records[i] = version1.Records[0]
-		records[i].Election = fmt.Sprintf("shard-%04d", i)
-	}
-	return records
-}
-
-func TestWritesMergeAcrossRestarts(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "new", "directory")
-	s, state := mustOpen(t, dir)
-	if state.Floor != 0 || state.Records != nil {
-		t.Errorf("a new directory holds %+v", state)
-	}
-	check(t, s.Write(9, []Record{{Election: "z", Token: 1}, {Election: "y\xff", Token: 2}}))
-	check(t, s.Close())
-	if err := s.Write(10, nil); !errors.Is(err, fs.ErrClosed) {
-		t.Errorf("writing without the lock: %v", err)
-	}
-	s, _ = mustOpen(t, dir)
-	check(t, s.Write(0, []Record{{Election: "z", Token: 3}}))
-	expectStored(t, s, State{9, []Record{{Election: "y\xff", Token: 2}, {Election: "z", Token: 3}}})
-}
-
-func TestVersion1(t *testing.T) {
-	fixture := readFile(t, "testdata", "state.v1")
-	if _, state := mustOpen(t, holding(t, fixture)); !reflect.DeepEqual(state, version1) {
-		t.Errorf("read %+v", state)
-	}
-	s, _ := mustOpen(t, t.TempDir())
-	check(t, s.Write(version1.Floor, version1.Records))
-	if got := readFile(t, s.dir, stateFile); !bytes.Equal(got, fixture) {
-		t.Errorf("wrote %x", got)
-	}
-}
-
 func TestADirectoryInUseIsRefused(t *testing.T) {
 	s, _ := mustOpen(t, t.TempDir())
 	for range 2 { // a refusal must not undo the lock
@@ -112,7 +77,7 @@ func TestUntrustworthyStateIsRefusedAndKept(t *testing.T) {
 		"empty file":      {nil, "test", "a", ErrDamaged},
 		"another's file":  {[]byte("nothing to do with elections"), "test", "a", ErrDamaged},
 		"bad body":        {seal(1, []byte{0xff}), "test", "a", ErrDamaged},
-		"newer":           {seal(2, nil), "test", "a", ErrNewer},
+		"newer":           {seal(3, nil), "test", "a", ErrNewer},
 		"another member":  {fixture, "test", "b", ErrForeign},
 		"another cluster": {fixture, "other", "a", ErrForeign},
 	} {
@@ -135,7 +100,7 @@ func TestEveryFlippedBitAndTruncationIsDamage(t *testing.T) {
 		flipped := slices.Clone(fixture)
 		flipped[bit/8] ^= 1 << (bit % 8)
 		for _, data := range [][]byte{flipped, fixture[:bit/8]} {
-			if _, err := decode(data); !errors.Is(err, ErrDamaged) {
+			if _, _, err := decodeOwner(data); !errors.Is(err, ErrDamaged) {
 				t.Fatalf("bit %d: %v", bit, err)
 			}
 		}
@@ -150,33 +115,111 @@ func TestACrashInMidWriteLeavesTheOldState(t *testing.T) {
 	}
 }
 
-func TestAFullDiskIsReportedAndLosesNothing(t *testing.T) {
-	s, _ := mustOpen(t, holding(t, readFile(t, "testdata", "state.v1")))
-	s.sync = func(*os.File) error { return syscall.ENOSPC }
-	added := Record{Election: "new", Token: 1}
-	if err := s.Write(0, []Record{added}); !errors.Is(err, syscall.ENOSPC) {
-		t.Errorf("err = %v", err)
+// expectStored closes a store, and returns it opened again.
+func expectStored(t *testing.T, s *Store, want State) *Store {
+	t.Helper()
+	check(t, s.Close())
+	s, got := mustOpen(t, s.dir)
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("the disk holds %+v; want %+v", got, want)
 	}
-	expectStored(t, s, version1)
-	s.sync = (*os.File).Sync
-	check(t, s.Write(0, nil))
-	expectStored(t, s, State{version1.Floor, append(slices.Clone(version1.Records), added)})
+	return s
 }
 
-func TestABatchSyncsTheFileThenTheDirectory(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the rename itself is written through")
+func bounded(token lease.Token) State {
+	return State{State: lease.State{Bounds: lease.Bounds{Token: token}}}
+}
+
+func TestTheLastWriteSurvivesARestart(t *testing.T) {
+	s, state := mustOpen(t, filepath.Join(t.TempDir(), "new", "directory"))
+	if !reflect.DeepEqual(state, State{}) {
+		t.Errorf("a new directory holds %+v", state)
 	}
+	for token := range lease.Token(3) {
+		check(t, s.Write(version2))
+		s = expectStored(t, s, version2)
+		check(t, s.Write(version2))
+		check(t, s.Write(bounded(token)))
+		s = expectStored(t, s, bounded(token))
+	}
+	check(t, s.Close())
+	if err := s.Write(version2); !errors.Is(err, fs.ErrClosed) {
+		t.Errorf("writing without the lock: %v", err)
+	}
+}
+
+func TestVersion1IsMigratedOnce(t *testing.T) {
+	s, state := mustOpen(t, holding(t, readFile(t, "testdata", "state.v1")))
+	if !reflect.DeepEqual(state, version1) {
+		t.Errorf("read %+v", state)
+	}
+	s = expectStored(t, s, version1)
+	check(t, s.Write(version2))
+	s = expectStored(t, s, version2)
+
+	// A crash between the two files of a migration leaves version 1 beside some slots.
+	check(t, os.WriteFile(s.path(stateFile), readFile(t, "testdata", "state.v1"), 0o600))
+	expectStored(t, s, version1)
+}
+
+func TestVersion2(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "v2"))))
+	if _, state := mustOpen(t, dir); !reflect.DeepEqual(state, version2) {
+		t.Errorf("read %+v", state)
+	}
+}
+
+func TestATornSlotLeavesTheWriteBefore(t *testing.T) {
 	s, _ := mustOpen(t, t.TempDir())
-	var synced []string
-	s.sync = func(file *os.File) error {
-		state, err := s.read()
-		synced = append(synced, fmt.Sprint(file.Name(), " ", len(state.Records)))
-		return err
+	check(t, s.Write(bounded(1)))
+	check(t, s.Write(bounded(2)))
+	tear := func(slot uint64) {
+		data := readFile(t, s.path(slotsFile))
+		data[slot%2*slotSize+6] ^= 1
+		check(t, os.WriteFile(s.path(slotsFile), data, 0o600))
 	}
-	check(t, s.Write(1, manyRecords()))
-	if want := []string{filepath.Join(s.dir, nextFile) + " 0", s.dir + " 1000"}; !slices.Equal(synced, want) {
-		t.Errorf("synced %q, want %q", synced, want)
+	tear(s.sequence)
+	s = expectStored(t, s, bounded(1))
+	tear(s.sequence)
+	check(t, s.Close())
+	before := readFile(t, s.path(slotsFile))
+	if _, _, err := Open(s.dir, "test", "a"); !errors.Is(err, ErrDamaged) || !bytes.Equal(before, readFile(t, s.path(slotsFile))) {
+		t.Errorf("with both slots torn: %v", err)
+	}
+}
+
+func TestAWriteIsOneSyncAndAFailedOneSparesTheOtherSlot(t *testing.T) {
+	s, _ := mustOpen(t, t.TempDir())
+	check(t, s.Write(bounded(1)))
+	kept := func() []byte { return readFile(t, s.path(slotsFile))[:slotSize] }
+	before, syncs := kept(), 0
+	s.sync = func(*os.File) error { syncs++; return syscall.EIO }
+	for range 3 {
+		if err := s.Write(version2); !errors.Is(err, syscall.EIO) {
+			t.Errorf("err = %v", err)
+		}
+	}
+	if syncs != 3 || !bytes.Equal(before, kept()) {
+		t.Errorf("three failed writes took %d syncs, or touched the last good slot", syncs)
+	}
+}
+
+func TestARemovedDirectoryIsMadeAgain(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file cannot be removed")
+	}
+	s, _ := mustOpen(t, filepath.Join(t.TempDir(), "data"))
+	for _, name := range []string{"", stateFile} {
+		check(t, os.RemoveAll(s.path(name)))
+		if !s.Gone() {
+			t.Errorf("the removal of %q was not noticed", name)
+		}
+		check(t, s.Write(version2))
+		if _, _, err := Open(s.dir, "test", "a"); s.Gone() || !errors.Is(err, ErrLocked) {
+			t.Errorf("the new directory is missing or not locked: %v", err)
+		}
+		s = expectStored(t, s, version2)
 	}
 }
 
@@ -184,28 +227,26 @@ func FuzzState(f *testing.F) {
 	fixture := readFile(f, "testdata", "state.v1")
 	f.Add(fixture)
 	f.Add(fixture[headerSize : len(fixture)-4])
+	whole, err := encodeSlot(1, version2)
+	check(f, err)
+	f.Add(whole[4 : len(whole)-4])
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, file := range [][]byte{data, seal(version, data)} { // sealed, to get past the checksum
-			first, err := decode(file)
-			if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNewer) {
-				continue
-			}
-			check(t, err)
-			written, err := encode(first)
-			check(t, err)
-			second, err := decode(written)
-			check(t, err)
-			if first.Floor != second.Floor || first.Member != second.Member || !slices.Equal(first.Records, second.Records) {
-				t.Errorf("%+v was read back as %+v", first, second)
+		for _, file := range [][]byte{data, seal(1, data)} { // sealed, to get past the checksum
+			if _, _, err := decodeOwner(file); !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNewer) {
+				check(t, err)
 			}
 		}
+		slots := make([]byte, 2*slotSize)
+		copy(slots, withChecksum(append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...)))
+		first, err := decodeSlots(slots)
+		if errors.Is(err, ErrDamaged) {
+			return
+		}
+		written, err := encodeSlot(first.Sequence, first.state())
+		check(t, err)
+		copy(slots, written)
+		if second, err := decodeSlots(slots); err != nil || second.Bounds != first.Bounds || !second.Honours.Equal(first.Honours) {
+			t.Errorf("%+v was read back as %+v, %v", first, second, err)
+		}
 	})
-}
-
-func BenchmarkWriteWith1000Elections(b *testing.B) {
-	s, _ := mustOpen(b, b.TempDir())
-	records := manyRecords()
-	for b.Loop() {
-		check(b, s.Write(1, records))
-	}
 }

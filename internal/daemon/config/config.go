@@ -15,6 +15,7 @@ import (
 type Config struct {
 	Name, Cluster, Election string
 	Peers                   Peers
+	Join, Lost              Words
 	Listen                  string
 	Arbiter                 string
 	Mode                    string

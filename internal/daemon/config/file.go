@@ -130,7 +130,7 @@ func flagValues(flag *pflag.Flag, node *yaml.Node) ([]string, error) {
 		return []string{strings.TrimSpace(node.Value)}, nil
 	case node.Kind == yaml.MappingNode && isPeers:
 		return pairs(node)
-	case node.Kind == yaml.SequenceNode && (isPeers || isList):
+	case node.Kind == yaml.SequenceNode && (isPeers || isList || flag.Value.Type() == "words"):
 		return items(node, isPeers)
 	default:
 		return nil, errors.New("takes a single value")

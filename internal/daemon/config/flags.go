@@ -25,6 +25,7 @@ var Nominators = []string{election.NextInLine, "bully", "bully-direct", "candida
 
 func (c *Config) clientFlags(flags *pflag.FlagSet) {
 	flags.Var(&c.Peers, "peers", "every voter, as `NAME=HOST:PORT,...`")
+	flags.Var(&c.Join, "join", "in place of --peers, any of the voters, as `HOST:PORT,...`: this member may lead, but does not vote and needs no port")
 	flags.StringVar(&c.Cluster, "cluster", "default", "the cluster's `name`")
 	flags.StringVar(&c.Election, "election", "default", "the election's `name`")
 	flags.StringArrayVar(&c.SecretFiles, "secret-file", nil, "the `file` with the cluster's secret; repeat it to accept another during a rotation")
@@ -40,7 +41,8 @@ func (c *Config) nodeFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Name, "name", host, "this member's `name` (default the host name)")
 	flags.Lookup("name").DefValue = "" // the help is the same on every machine
 	flags.StringVar(&c.Listen, "listen", "", "the `address` to bind (default this member's port; on loopback if every peer is)")
-	flags.StringVar(&c.DataDir, "data-dir", "", "the `directory` where promises are stored")
+	flags.StringVar(&c.DataDir, "data-dir", "", "the `directory` where a voter stores its promises")
+	flags.Var(&c.Lost, "lost", "voters that are gone for good, as `NAME,...`, when no majority of the old list is left")
 	durationVar(flags, &c.TTL, "ttl", driver.DefaultTTL, "how long a lease lasts")
 	durationVar(flags, &c.MaxTTL, "max-ttl", 0, "the longest lease that this member grants (default the TTL)")
 	durationVar(flags, &c.Grace, "grace", 0, "how long before a lease ends its work is told to stop (default TTL/4)")

@@ -22,7 +22,7 @@ func (p *Peers) Set(list string) error {
 	if *p == nil {
 		*p = Peers{}
 	}
-	for _, entry := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+	for _, entry := range split(list) {
 		name, address, _ := strings.Cut(entry, "=")
 		if name == "" || address == "" {
 			return fmt.Errorf("%q is not of the form NAME=HOST:PORT", entry)
@@ -48,6 +48,24 @@ func (p *Peers) String() string {
 
 // Type completes [pflag.Value].
 func (p *Peers) Type() string { return "peers" }
+
+func split(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+// Words are names or addresses, written with commas or spaces between them.
+type Words []string
+
+// Set adds some.
+func (w *Words) Set(list string) error {
+	*w = append(*w, split(list)...)
+	return nil
+}
+
+func (w *Words) String() string { return strings.Join(*w, ",") }
+
+// Type completes [pflag.Value].
+func (w *Words) Type() string { return "words" }
 
 // duration is a positive length of time. Unlike pflag's, it shows how to write one.
 type duration struct {

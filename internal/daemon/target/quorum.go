@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -25,10 +26,11 @@ func (*Quorum) Scheme() string { return "" }
 // Flags adds nothing to the common ones.
 func (*Quorum) Flags(*pflag.FlagSet) {}
 
-// Open starts a voter.
+// Open starts a voter, or a member that joins.
 func (q *Quorum) Open(_ context.Context, cfg *config.Config, member driver.Member) (driver.Arbiter, error) {
 	started, err := quorum.Start(quorum.Config{
-		Member: member, Cluster: cfg.Cluster, Peers: cfg.Peers, Listen: cfg.Listen, Security: q.Client.Security,
+		Member: member, Cluster: cfg.Cluster, Peers: cfg.Peers, Join: cfg.Join, Lost: cfg.Lost,
+		Listen: cfg.Listen, Security: q.Client.Security,
 		DataDir: cfg.DataDir, MaxTTL: cfg.MaxTTL, Mode: cfg.Mode, Witness: cfg.Witness,
 	})
 	if _, unbound := errors.AsType[*net.OpError](err); unbound {
@@ -44,13 +46,22 @@ func (q *Quorum) Dial(context.Context) (driver.Client, error) { return q.Client,
 
 // Locate reads the voters and the credentials.
 func (q *Quorum) Locate(cfg *config.Config) error {
-	client := quorum.Client{Cluster: cfg.Cluster, Peers: cfg.Peers, Security: transport.Security{
+	client := quorum.Client{Cluster: cfg.Cluster, Peers: cfg.Peers, Join: cfg.Join, Security: transport.Security{
 		CertFile: cfg.TLSCert, KeyFile: cfg.TLSKey, CAFile: cfg.TLSCA, Insecure: cfg.Insecure,
 	}}
-	if len(cfg.Peers) == 0 {
-		return errors.New("no voters are listed: give --peers NAME=HOST:PORT,... or --config FILE")
+	if len(cfg.Peers)+len(cfg.Join) == 0 {
+		return errors.New("no voters are listed: give --peers NAME=HOST:PORT,..., --join HOST:PORT or --config FILE")
 	}
 	var problems []error
+	if len(cfg.Join) > 0 && len(cfg.Peers) > 0 {
+		problems = append(problems, cfg.Refuse("a member either votes or joins, and this one has --peers", "join"))
+	}
+	for _, address := range cfg.Join {
+		if name, _, found := strings.Cut(address, "="); found {
+			return fmt.Errorf("--join takes HOST:PORT alone: leave out %q", name+"=")
+		}
+		problems = append(problems, transport.ValidateAddress(address))
+	}
 	for i, path := range cfg.SecretFiles {
 		secret, err := config.ReadSecret(path)
 		if problems = append(problems, err); i == 0 {
