@@ -83,7 +83,8 @@ type Claimer interface {
 // Host is the election that a [Seat] serves. Hustings implements it. Do not call
 // it while holding a lock that the seat's methods take.
 type Host interface {
-	// See takes the latest view, from one goroutine at a time. Repeats are ignored.
+	// See takes the latest view, from one goroutine at a time. Repeat a view to tell
+	// watchers that something else in the report has changed.
 	See(View)
 	// Status returns the whole report, for an arbiter that serves its own clients.
 	Status() status.Report

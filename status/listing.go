@@ -1,0 +1,24 @@
+package status
+
+// Listing is what a cluster has in use: the result of Node.List, and the JSON of
+// /v1/elections and of "hustings status --all".
+type Listing struct {
+	Elections []Election `json:"elections"`
+	ShardSets []Spread   `json:"shard_sets"`
+	// Partial is set if the arbiter cannot list, so that these are only the member's own.
+	Partial bool `json:"partial,omitempty"`
+}
+
+// Election is one line of a [Listing].
+type Election struct {
+	Election      string  `json:"election"`
+	Leader        *string `json:"leader"`
+	Token         *uint64 `json:"token"`
+	LeaderAddress string  `json:"leader_address"`
+}
+
+// Spread says how the keys of a shard set lie over its members.
+type Spread struct {
+	Set    string         `json:"set"`
+	Owners map[string]int `json:"owners"` // how many keys each member holds
+}
