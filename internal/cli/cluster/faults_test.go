@@ -127,9 +127,11 @@ func TestWithoutAMajorityTheStatusSaysWhoIsMissingAndWhy(t *testing.T) {
 	for _, name := range []string{"a", "c", "d"} {
 		c.Must(c.Member(name).Start())
 	}
-	causes := []string{"3 of 4 voters unreachable", "b (connection refused)", "c (wrong secret)", "e, f"}
-	c.Until("a", func(r status.Report) bool { return r.Leader == nil && containsAll(r.Reason, causes...) })
-	if output, code := c.Run("status", "--from", "a"); code != 1 || !containsAll(output, "No leader: 3 of 4 voters unreachable") {
+	causes := []string{"2 of 4 voters unreachable", "b (connection refused)", "c (wrong secret)"}
+	c.Until("a", func(r status.Report) bool {
+		return r.Leader == nil && containsAll(r.Reason, causes...) && strings.Contains(r.Terms.Note, "d: a,b,c,d,e,f")
+	})
+	if output, code := c.Run("status", "--from", "a"); code != 1 || !containsAll(output, "No leader: 2 of 4 voters unreachable", "d: a,b,c,d,e,f") {
 		t.Errorf("exit code %d:\n%s", code, output)
 	}
 	if output, code := c.Run("resign"); code != 1 || !strings.Contains(output, "no leader to resign") {

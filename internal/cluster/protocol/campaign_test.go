@@ -119,7 +119,7 @@ func (c *campaign) injectFault() {
 		c.operator.meddle()
 	}
 	for _, leader := range c.leaders() {
-		leader.host.claim(ttl)
+		leader.host.claim(ttl / 4)
 	}
 }
 
