@@ -23,6 +23,7 @@ type Node struct {
 	mutex     sync.Mutex
 	closed    bool
 	elections map[string]*Election
+	sets      shardSets
 }
 
 // Open returns a node whose leases an arbiter grants. The node owns the arbiter:
@@ -127,6 +128,9 @@ func (n *Node) shutDown() error {
 	var returned []<-chan struct{}
 	for _, e := range n.elections {
 		returned = append(returned, e.shut())
+	}
+	for _, s := range n.sets.get() {
+		returned = append(returned, s.shut())
 	}
 	for _, done := range returned {
 		<-done

@@ -20,7 +20,7 @@ var (
 	purePackages = []string{
 		"election", "algorithm/ring", "algorithm/mesh", "algorithm/clique", "algorithm/wave",
 		"algorithm/internal/formula", "algorithm/internal/spread",
-		"internal/cluster/lease", "internal/cluster/timing", "internal/cluster/protocol", "internal/common/wire", "internal/lab/netrun/synchroniser",
+		"internal/cluster/lease", "internal/cluster/timing", "internal/cluster/protocol", "internal/cluster/shard", "internal/common/wire", "internal/lab/netrun/synchroniser",
 	}
 	pureImports = []string{
 		"cmp", "container/heap", "errors", "fmt", "iter", "maps", "math", "math/bits", "reflect", "slices", "strconv", "strings",

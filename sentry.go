@@ -1,6 +1,7 @@
 package hustings
 
 import (
+	"math"
 	"sync"
 	"time"
 
@@ -8,26 +9,26 @@ import (
 	"github.com/hustings/hustings/internal/cluster/clock"
 )
 
-const (
-	// patrolInterval is how long work may run on after its machine has woken.
-	patrolInterval = 100 * time.Millisecond
-	// leastSuspend is how far the lease clock must gain on the timers to be noticed.
-	leastSuspend = 10 * time.Millisecond
-)
+// patrolInterval is how long work may run on after its machine has woken.
+const patrolInterval = 100 * time.Millisecond
 
 // sentry declares each of a node's leases lost one grace period before its
-// deadline. Each has an alarm, but Go's timers stand still while the machine is
-// suspended. So one patrol compares the two clocks, and rings every alarm when
-// they have parted.
+// deadline. Deadlines only move later, so it looks at the leases only when the
+// earliest that it last saw has come. Go's timers stand still while the machine is
+// suspended, so it reads the clock at every patrol, however far off that is.
 type sentry struct {
 	clock func() driver.Instant
 
 	mutex  sync.Mutex
-	alarms map[*driver.Lease]*time.Timer
-	patrol *time.Timer // nil while there is no alarm
-	// The two clocks, as read together when they were last known to agree.
-	timers time.Time
-	leases driver.Instant
+	posts  []*post
+	due    driver.Instant // no lease is lost before this
+	patrol *time.Timer    // nil while there are no posts
+}
+
+// post is a lease that is being watched, and its place in the sentry's list.
+type post struct {
+	lease *driver.Lease
+	index int
 }
 
 // untilLost returns how long the work may go on with no further renewal.
@@ -44,43 +45,49 @@ func untilLost(lease *driver.Lease) time.Duration {
 func (s *sentry) watch(lease *driver.Lease) (stop func()) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	p := &post{lease, len(s.posts)}
+	s.posts = append(s.posts, p)
 	if s.patrol == nil {
-		s.alarms, s.patrol = map[*driver.Lease]*time.Timer{}, time.AfterFunc(patrolInterval, s.compare)
-		s.leases, s.timers = s.clock(), time.Now()
+		s.due, s.patrol = math.MaxInt64, time.AfterFunc(patrolInterval, s.look)
 	}
-	s.alarms[lease] = time.AfterFunc(clock.Early(untilLost(lease)), func() { s.ring(lease) })
+	if due := lease.Deadline() - lease.Grace(); due < s.due {
+		s.due = due
+		s.rest(s.clock())
+	}
 	return func() {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		s.alarms[lease].Stop()
-		if delete(s.alarms, lease); len(s.alarms) == 0 {
+		last := len(s.posts) - 1
+		s.posts[p.index], s.posts[last].index = s.posts[last], p.index
+		s.posts[last] = nil
+		if s.posts = s.posts[:last]; last == 0 {
 			s.patrol.Stop()
-			s.alarms, s.patrol = nil, nil
+			s.posts, s.patrol = nil, nil
 		}
 	}
 }
 
-func (s *sentry) ring(lease *driver.Lease) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if left := untilLost(lease); left <= 0 {
-		lease.Lose()
-	} else if alarm := s.alarms[lease]; alarm != nil {
-		alarm.Reset(clock.Early(left))
-	}
-}
-
-func (s *sentry) compare() {
+func (s *sentry) look() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.patrol == nil {
 		return
 	}
-	if leases, timers := s.clock(), time.Now(); (leases - s.leases - timers.Sub(s.timers)).Abs() > leastSuspend {
-		s.leases, s.timers = leases, timers
-		for _, alarm := range s.alarms {
-			alarm.Reset(0)
+	now := s.clock()
+	if now >= s.due {
+		s.due = math.MaxInt64
+		for _, p := range s.posts {
+			if due := p.lease.Deadline() - p.lease.Grace(); due <= now {
+				p.lease.Lose()
+			} else {
+				s.due = min(s.due, due)
+			}
 		}
+		now = s.clock() // a long list takes a while
 	}
-	s.patrol.Reset(patrolInterval)
+	s.rest(now)
+}
+
+func (s *sentry) rest(now driver.Instant) {
+	s.patrol.Reset(min(patrolInterval, clock.Early(s.due-now)))
 }

@@ -70,6 +70,9 @@ func (t Tenure) Claim(ctx context.Context, tick time.Time) error {
 	if err := t.Check(); err != nil {
 		return err
 	}
+	if t.election == nil {
+		return fmt.Errorf("%w: the keys of a shard set record no claims", errors.ErrUnsupported)
+	}
 	claimer, ok := t.election.seat.(driver.Claimer)
 	if !ok {
 		return fmt.Errorf("%w: %s records no claims", errors.ErrUnsupported, t.election.node.arbiter.Kind())

@@ -35,6 +35,8 @@ type Report struct {
 
 	Members []Member `json:"members"`
 	Changes []Change `json:"changes"` // the latest last
+
+	Shards []Shards `json:"shards,omitempty"` // the shard sets that this member has joined
 }
 
 // Terms say who votes and for how long a lease may last, and how a change to that stands.
