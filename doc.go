@@ -12,5 +12,7 @@
 // another resource can refuse a deposed leader that was paused in mid-step.
 // docs/guarantees.md in the repository gives the full terms.
 //
-// Package hustingstest runs a cluster in memory, for tests.
+// Package hustingshttp serves the status and the dashboard, and forwards requests to
+// the leader. Package hustingsprom has the metrics, and package hustingstest runs a
+// cluster in memory, for tests.
 package hustings

@@ -22,6 +22,7 @@ type Election struct {
 	ttl       time.Duration
 	advertise string
 	board     board
+	news      news                    // of any change in the status
 	vacancy   atomic.Pointer[vacancy] // nil after any news
 	leave     func() error
 
@@ -29,20 +30,22 @@ type Election struct {
 	close context.CancelCauseFunc
 
 	mutex   sync.Mutex
-	seat    driver.Seat        // set once, before anybody but the arbiter has the election
-	ranked  driver.RankedSeat  // the same seat, or nil if the arbiter has no ranks
-	leading chan struct{}      // closed when Lead returns; nil outside Lead
-	lease   *driver.Lease      // nil unless work is running
-	problem error              // nil while healthy
-	wake    context.CancelFunc // interrupts a campaign, or a wait for health
-	tenures map[string]uint64  // by who chose them
-	left    bool               // the seat has left, and its name may be another's
+	seat    driver.Seat          // set once, before anybody but the arbiter has the election
+	ranked  driver.RankedSeat    // the same seat, or nil if the arbiter has no ranks
+	leading chan struct{}        // closed when Lead returns; nil outside Lead
+	spell   *spell               // nil unless work is running, or holds are open
+	notes   func(*status.Report) // from Annotate
+	problem error                // nil while healthy
+	wake    context.CancelFunc   // interrupts a campaign, or a wait for health
+	tenures map[string]uint64    // by who chose them
+	left    bool                 // the seat has left, and its name may be another's
 }
 
 // host is an election as its arbiter sees it.
 type host struct{ *Election }
 
 func (h host) See(view driver.View) {
+	defer h.news.tell()
 	defer h.vacancy.Store(nil)
 	if leader := (Leader{view.Leader, view.Token, view.Address}); h.board.post(leader) && leader != (Leader{}) {
 		h.node.member.Logger.Info("new leader", "election", h.name, "leader", leader.Name, "token", leader.Token)
@@ -70,12 +73,7 @@ func (e *Election) Leader() (Leader, error) {
 	if err := context.Cause(e.open); err != nil {
 		return Leader{}, err
 	}
-	self := e.node.member.Name
-	if lease := e.held(); lease != nil && lease.Remaining() > 0 {
-		return Leader{self, lease.Grant().Token, e.advertise}, nil
-	}
-	// A view that names this member may be of a tenure that has just ended.
-	if leader := e.board.latest(); leader.Name != "" && leader.Name != self {
+	if leader, _ := e.hint(); leader.Name != "" {
 		return leader, nil
 	}
 	now := e.node.member.Clock()
@@ -83,6 +81,9 @@ func (e *Election) Leader() (Leader, error) {
 		return Leader{}, known.err
 	}
 	report := e.seat.Report()
+	if report.Leader != nil && *report.Leader == e.node.member.Name {
+		report.Leader, report.Reason = nil, betweenTenures
+	}
 	if report.Leader == nil {
 		err := fmt.Errorf("%w: %s", ErrNoLeader, report.Reason)
 		e.vacancy.Store(&vacancy{err, now + timing.Retry(e.ttl)})
@@ -141,9 +142,8 @@ func (e *Election) ResignTo(name string) error {
 func (e *Election) resign(heir string) (token uint64, err error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	lease := e.lease
 	switch {
-	case lease == nil:
+	case e.spell == nil:
 		return 0, nil
 	case heir == "":
 	case e.ranked == nil:
@@ -153,14 +153,15 @@ func (e *Election) resign(heir string) (token uint64, err error) {
 			return 0, err
 		}
 	}
-	lease.Stop(ErrResigned)
-	return lease.Grant().Token, nil
+	e.spell.lease.Stop(ErrResigned)
+	return e.spell.lease.Grant().Token, nil
 }
 
 // SetPriority changes this member's rank, without blocking. The higher is chosen
 // at the next vacancy; a sitting leader yields only under [WithPreemption]. It
 // fails, with [errors.ErrUnsupported], only on an arbiter that has no ranks.
 func (e *Election) SetPriority(priority int) error {
+	defer e.news.tell()
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if e.ranked != nil && !e.left {
@@ -175,6 +176,7 @@ func (e *Election) SetPriority(priority int) error {
 // blocking. An unhealthy member votes but does not campaign, and an unhealthy
 // leader hands over.
 func (e *Election) SetHealth(problem error) {
+	defer e.news.tell()
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if (problem == nil) != (e.problem == nil) {
@@ -184,8 +186,8 @@ func (e *Election) SetHealth(problem error) {
 	if e.ranked != nil && !e.left {
 		e.ranked.SetHealthy(problem == nil)
 	}
-	if problem != nil && e.lease != nil {
-		e.lease.Stop(fmt.Errorf("%w: unhealthy: %w", ErrResigned, problem))
+	if problem != nil && e.spell != nil {
+		e.spell.lease.Stop(fmt.Errorf("%w: unhealthy: %w", ErrResigned, problem))
 	}
 }
 

@@ -19,6 +19,8 @@ var (
 	ErrClosed = errors.New("node or election closed")
 	// ErrNoLeader means that this member knows of no leader.
 	ErrNoLeader = errors.New("no leader")
+	// ErrNoElection means that the cluster has no election of that name.
+	ErrNoElection = errors.New("no such election")
 	// ErrBusy means that [Election.Lead] is already running for this election.
 	ErrBusy = errors.New("another call of Lead is under way")
 	// ErrConfig means that a [Config] or an [Option] cannot be used.

@@ -20,8 +20,8 @@ import (
 //   - [ErrClosed], or the cause of ctx: the caller is shutting down.
 //
 // In all but the first case, the member goes on renewing while work drains, and
-// [Tenure.Lost] tells if that fails. The lease is released once work has returned,
-// or has panicked.
+// [Tenure.Lost] tells if that fails. The lease is released once work has returned
+// or panicked, and every [Election.Hold] is done.
 //
 // After a loss or a resignation, Lead drops work's result and campaigns again.
 // Otherwise it returns that result. If it ends while no work is running, it
@@ -100,15 +100,18 @@ func (e *Election) serve(ctx context.Context, lease *driver.Lease, work func(con
 	// Deferred, so that a panic in work does not leave the lease renewing.
 	defer e.seat.Release(lease)
 	defer lease.End()
-	if e.ended(ctx) != nil || untilLost(lease) <= 0 || !e.begin(lease) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	s := &spell{lease: lease, working: ctx}
+	if e.ended(ctx) != nil || untilLost(lease) <= 0 || !e.begin(s) {
 		return true, nil
 	}
 	defer e.end(lease)
-
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
+	defer context.AfterFunc(ctx, e.news.tell)()
 	defer context.AfterFunc(lease.Stopping(), func() { cancel(lease.Cause()) })()
 	defer e.node.sentry.watch(lease)()
+	defer e.outwaitHolds(s)
+	defer lease.Stop(errPanicked) // any other end has given its cause by then
 
 	err = work(ctx, Tenure{lease, e})
 
@@ -129,14 +132,19 @@ func (e *Election) serve(ctx context.Context, lease *driver.Lease, work func(con
 	}
 }
 
-var errReturned = errors.New("the work returned")
+var (
+	errReturned = errors.New("the work returned")
+	errPanicked = errors.New("the work panicked")
+)
 
-// begin makes lease the current one, unless the member has just turned unhealthy.
-func (e *Election) begin(lease *driver.Lease) bool {
+// begin makes a spell the current one, unless the member has just turned unhealthy.
+func (e *Election) begin(s *spell) bool {
+	defer e.news.tell()
+	lease := s.lease
 	e.mutex.Lock()
 	healthy := e.problem == nil
 	if healthy {
-		e.lease = lease
+		e.spell = s
 		if e.tenures == nil {
 			e.tenures = map[string]uint64{}
 		}
@@ -152,16 +160,17 @@ func (e *Election) begin(lease *driver.Lease) bool {
 func (e *Election) end(lease *driver.Lease) {
 	lease.End()
 	e.mutex.Lock()
-	e.lease = nil
+	e.spell = nil
 	e.mutex.Unlock()
+	e.news.tell()
 	e.node.member.Logger.Info("deposed", "election", e.name, "token", lease.Grant().Token, "cause", lease.Cause().Error())
 }
 
-// held returns the lease whose work is running, or nil.
-func (e *Election) held() *driver.Lease {
+// current returns the spell that is under way, or nil.
+func (e *Election) current() *spell {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	return e.lease
+	return e.spell
 }
 
 // shut begins to close the election: the work is told to stop, and Lead and

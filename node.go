@@ -20,6 +20,9 @@ type Node struct {
 	sentry  sentry
 	close   func() error
 
+	renewals  histogram
+	catalogue catalogue
+
 	mutex     sync.Mutex
 	closed    bool
 	elections map[string]*Election
@@ -35,6 +38,7 @@ func Open(arbiter driver.Arbiter) (*Node, error) {
 	}
 	n := &Node{arbiter: arbiter, member: member, sentry: sentry{clock: member.Clock}, elections: map[string]*Election{}}
 	_, n.log = logqueue.New(member.Logger)
+	n.catalogue.turn = make(chan struct{}, 1)
 	n.close = sync.OnceValue(n.shutDown)
 	return n, nil
 }
@@ -66,6 +70,7 @@ func (n *Node) Election(name string, options ...Option) (*Election, error) {
 // join needs the mutex.
 func (n *Node) join(name string, chosen choices) (_ *Election, err error) {
 	e := &Election{node: n, name: name, ttl: chosen.TTL, advertise: chosen.Advertise, problem: chosen.problem, wake: func() {}}
+	chosen.OnRenew = n.renewals.around(chosen.OnRenew)
 	e.open, e.close = context.WithCancelCause(context.Background())
 	e.leave = sync.OnceValue(func() error { return n.leave(e) })
 	e.mutex.Lock()

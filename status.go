@@ -1,15 +1,37 @@
 package hustings
 
 import (
-	"maps"
-
 	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/status"
 )
 
+const betweenTenures = "this member is between tenures"
+
 // Status describes the election as this member sees it now. It is what
 // /v1/status gives.
 func (e *Election) Status() status.Report {
+	report := e.describe()
+	e.mutex.Lock()
+	notes := e.notes
+	e.mutex.Unlock()
+	if notes != nil {
+		notes(&report)
+	}
+	return report
+}
+
+// Annotate has amend add to each status report from now on, in place of an earlier
+// function. It is for a supervisor that knows more than the election does, such as
+// that the leader's work cannot serve yet. Call it again to tell watchers of a change.
+// Amend must not block.
+func (e *Election) Annotate(amend func(*status.Report)) {
+	defer e.news.tell()
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.notes = amend
+}
+
+func (e *Election) describe() status.Report {
 	e.mutex.Lock() // which also makes an arbiter that asks early wait for its own Join
 	seat, problem, left := e.seat, e.problem, e.left
 	e.mutex.Unlock()
@@ -29,9 +51,13 @@ func (e *Election) Status() status.Report {
 			self.Healthy, self.Eligible, self.Problem = false, false, problem.Error()
 		}
 	}
-	if lease := e.held(); lease != nil {
+	if s := e.current(); s != nil {
 		// The clock has the last word, and is read last.
-		if grant, left := lease.Grant(), lease.Remaining(); left > 0 {
+		if grant, left := s.lease.Grant(), s.lease.Remaining(); left > 0 {
+			cause := s.draining()
+			if report.Serving = cause == nil; cause != nil {
+				report.NotServing = "draining: " + cause.Error()
+			}
 			report.IsLeader, report.ChosenBy = true, grant.ChosenBy
 			report.TTLMs, report.LeaseLeftMs = status.Milliseconds(grant.TTL), status.Milliseconds(left)
 			report.Leader, report.Token, report.LeaderAddress, report.Reason = new(report.Name), new(grant.Token), e.advertise, ""
@@ -40,21 +66,9 @@ func (e *Election) Status() status.Report {
 	}
 	if report.Leader != nil && *report.Leader == report.Name {
 		report.Leader, report.Token, report.LeaderAddress, report.LeaseLeftMs = nil, nil, "", 0
-		report.Reason = "this member is between tenures"
+		report.Reason = betweenTenures
 	}
 	return report
-}
-
-// Counters returns the running totals, for metrics.
-func (e *Election) Counters() status.Counters {
-	counters := status.Counters{LeaderChanges: e.board.leaders(), LostLogLines: e.node.log.Lost()}
-	if monitor, ok := e.node.arbiter.(driver.Monitor); ok {
-		counters.Refusals = monitor.Refusals()
-	}
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	counters.Tenures = maps.Clone(e.tenures)
-	return counters
 }
 
 // Alive reports false if this member has hung, for a watchdog or a liveness

@@ -1,5 +1,10 @@
 package status
 
+import (
+	"slices"
+	"strings"
+)
+
 // Listing is what a cluster has in use: the result of Node.List, and the JSON of
 // /v1/elections and of "hustings status --all".
 type Listing struct {
@@ -21,4 +26,19 @@ type Election struct {
 type Spread struct {
 	Set    string         `json:"set"`
 	Owners map[string]int `json:"owners"` // how many keys each member holds
+}
+
+// Sorted returns a copy in order of name, with no nil list. Of elections that share a
+// name, the first is kept.
+func (l Listing) Sorted() Listing {
+	l.Elections, l.ShardSets = append([]Election{}, l.Elections...), append([]Spread{}, l.ShardSets...)
+	slices.SortStableFunc(l.Elections, func(a, b Election) int { return strings.Compare(a.Election, b.Election) })
+	slices.SortFunc(l.ShardSets, func(a, b Spread) int { return strings.Compare(a.Set, b.Set) })
+	l.Elections = slices.CompactFunc(l.Elections, func(a, b Election) bool { return a.Election == b.Election })
+	for i, set := range l.ShardSets {
+		if set.Owners == nil {
+			l.ShardSets[i].Owners = map[string]int{}
+		}
+	}
+	return l
 }

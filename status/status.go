@@ -18,6 +18,9 @@ type Report struct {
 	Reason        string  `json:"reason"`         // why there is no leader
 	ChosenBy      string  `json:"chosen_by"`      // on the leader: the nominator that picked it
 
+	Serving    bool   `json:"serving"`     // it leads, and should be sent requests
+	NotServing string `json:"not_serving"` // on the leader: why not
+
 	NextInLine  *string `json:"next_in_line"`
 	TTLMs       float64 `json:"ttl_ms"`
 	LeaseLeftMs float64 `json:"lease_left_ms"` // exact on the leader, an estimate elsewhere
@@ -37,6 +40,7 @@ type Report struct {
 	Changes []Change `json:"changes"` // the latest last
 
 	Shards []Shards `json:"shards,omitempty"` // the shard sets that this member has joined
+	Cron   *Cron    `json:"cron,omitempty"`   // under "hustings cron"
 }
 
 // Terms say who votes and for how long a lease may last, and how a change to that stands.
@@ -98,4 +102,12 @@ type Counters struct {
 	Tenures       map[string]uint64 // this member's, by the nominator that chose it
 	Refusals      map[string]uint64 // connections and requests that it refused, by cause
 	LostLogLines  uint64            // the node's, which its log did not take
+	Renewals      Histogram         // how long the node's took
+}
+
+// Histogram counts durations.
+type Histogram struct {
+	Count  uint64
+	Sum    time.Duration
+	AtMost map[time.Duration]uint64 // how many took no longer than each bound
 }

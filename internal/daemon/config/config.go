@@ -38,12 +38,15 @@ type Config struct {
 	Health Health
 	Hooks  Hooks
 
+	Advertise string
+	ReadyURL  string
 	HTTP      string
 	LogFormat string
 	LogLevel  slog.Level
 
 	StopTimeout time.Duration
 	OnExit      string
+	MaxLate     time.Duration
 
 	origins map[string]string // by key: where the user gave it
 }
@@ -87,14 +90,21 @@ func (c *Config) check(use Use) error {
 		return nil
 	}
 	switch {
-	case c.Witness && use == Run:
-		return fmt.Errorf(`%s cannot be used with "run": a witness never leads, so start it with "hustings node"`, c.origins["witness"])
+	case c.Witness && use != Node:
+		return fmt.Errorf(`%s cannot be used with this command: a witness never leads, so start it with "hustings node"`, c.origins["witness"])
 	case c.Health.Command != "" && c.Health.URL != "":
 		return fmt.Errorf("give %s or %s, not both", c.origins["health-command"], c.origins["health-url"])
 	case c.Health.Threshold < 1:
 		return fmt.Errorf("%s must be at least 1", c.origins["health-threshold"])
 	case c.Health.URL != "" && !isWebAddress(c.Health.URL):
 		return fmt.Errorf("%s must be a URL such as http://127.0.0.1:8080/health", c.origins["health-url"])
+	case c.ReadyURL != "" && !isWebAddress(c.ReadyURL):
+		return fmt.Errorf("%s must be a URL such as http://127.0.0.1:8080/ready", c.origins["ready-url"])
+	case use == Cron && c.OnExit == Exit && c.origins["on-exit"] == "--on-exit":
+		return errors.New(`--on-exit exit cannot be used with "cron", which always goes on to the next tick`)
+	}
+	if use == Cron && c.origins["max-late"] == "" {
+		c.MaxLate = max(10*time.Minute, 3*c.TTL) // a failover must fit
 	}
 	var problems []error
 	if c.PriorityCommand != "" {

@@ -14,7 +14,9 @@ import (
 const (
 	Client Use = iota // status and resign
 	Node
+	Campaign
 	Run
+	Cron
 )
 
 // Use is the kind of command that a config is read for.
@@ -27,7 +29,8 @@ func (c *Config) clientFlags(flags *pflag.FlagSet) {
 	flags.Var(&c.Peers, "peers", "every voter, as `NAME=HOST:PORT,...`")
 	flags.Var(&c.Join, "join", "in place of --peers, any of the voters, as `HOST:PORT,...`: this member may lead, but does not vote and needs no port")
 	flags.StringVar(&c.Cluster, "cluster", "default", "the cluster's `name`")
-	flags.StringVar(&c.Election, "election", "default", "the election's `name`")
+	c.Election = "default"
+	flags.Var(&sole{value: &c.Election}, "election", "the election's `name`")
 	flags.StringArrayVar(&c.SecretFiles, "secret-file", nil, "the `file` with the cluster's secret; repeat it to accept another during a rotation")
 	flags.StringVar(&c.TLSCert, "tls-cert", "", "a certificate `file`, in place of a secret")
 	flags.StringVar(&c.TLSKey, "tls-key", "", "the `file` with that certificate's key")
@@ -69,12 +72,21 @@ func (c *Config) nodeFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Hooks.NewLeader, "on-new-leader", "", "a shell `command` to run when any member is elected")
 	durationVar(flags, &c.Hooks.Timeout, "hook-timeout", 30*time.Second, "the time limit of a hook")
 
+	flags.StringVar(&c.Advertise, "advertise", "", "where this member serves, as `text` that is published while it leads")
+	flags.StringVar(&c.ReadyURL, "ready-url", "", "a `URL` that must answer 2xx on the leader before /leader answers 200")
 	flags.StringVar(&c.HTTP, "http", "", "the `address` of the HTTP API (default off)")
 	choiceVar(flags, &c.LogFormat, "log-format", "the form of the log", "text", "json")
 	flags.Var((*level)(&c.LogLevel), "log-level", "the least `level` that is logged: debug, info, warn or error")
 }
 
+func (c *Config) campaignFlags(flags *pflag.FlagSet) {
+	durationVar(flags, &c.StopTimeout, "stop-timeout", 30*time.Second, "how long a voluntary stop waits for the work to end")
+}
+
 func (c *Config) runFlags(flags *pflag.FlagSet) {
-	durationVar(flags, &c.StopTimeout, "stop-timeout", 30*time.Second, "how long a voluntary stop waits between TERM and KILL")
 	choiceVar(flags, &c.OnExit, "on-exit", "what follows when the command exits by itself", Exit, Restart)
+}
+
+func (c *Config) cronFlags(flags *pflag.FlagSet) {
+	flags.Var(&duration{value: &c.MaxLate, mayBeZero: true}, "max-late", "how late a missed tick may still be run (default 10m, or three TTLs if that is longer)")
 }

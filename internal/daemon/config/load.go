@@ -26,7 +26,7 @@ func Bind(flags *pflag.FlagSet, use Use, extra func(*pflag.FlagSet)) *Loader {
 	l.keys.SortFlags, flags.SortFlags = false, false
 	flags.StringVar(&l.file, "config", "", "a YAML `file` whose keys are these flags")
 	extra(l.keys)
-	for kind, declare := range []func(*pflag.FlagSet){l.config.clientFlags, l.config.nodeFlags, l.config.runFlags} {
+	for kind, declare := range []func(*pflag.FlagSet){l.config.clientFlags, l.config.nodeFlags, l.config.campaignFlags, l.config.runFlags, l.config.cronFlags} {
 		declare(l.keys)
 		if Use(kind) == use {
 			flags.AddFlagSet(l.keys)

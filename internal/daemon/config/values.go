@@ -149,3 +149,21 @@ func (c *choice) Set(text string) error {
 
 func (c *choice) String() string { return *c.value }
 func (c *choice) Type() string   { return "word" }
+
+// sole is a text that may be given only one value. Elsewhere the last wins, but whoever
+// names two elections expects a member of both.
+type sole struct {
+	value *string
+	given bool
+}
+
+func (s *sole) Set(text string) error {
+	if s.given && text != *s.value {
+		return fmt.Errorf("%q has been given already, and one process takes part in one election", *s.value)
+	}
+	*s.value, s.given = text, true
+	return nil
+}
+
+func (s *sole) String() string { return *s.value }
+func (s *sole) Type() string   { return "string" }

@@ -3,6 +3,8 @@ package dashboard
 
 import (
 	"embed"
+	"net/http"
+	"path"
 
 	"github.com/hustings/hustings/internal/common/page"
 )
@@ -18,4 +20,21 @@ type Data struct {
 // Page returns the dashboard.
 func Page(data Data) page.Page[Data] {
 	return page.Page[Data]{App: page.App{Name: "dashboard", Assets: assets}, Title: "Hustings", Data: data}
+}
+
+// Mount serves routes wherever a proxy or a mux has put them. Those may leave a slash
+// too many or too few, and a redirect would lead out of their prefix.
+func Mount(routes *http.ServeMux) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		r = r.Clone(r.Context())
+		r.URL.Path, r.URL.RawPath = path.Clean("/"+r.URL.Path), ""
+		if _, pattern := routes.Handler(r); pattern == "" && r.Method == http.MethodGet {
+			http.Error(w, "Hustings has no such route. Under a sub-path, strip the prefix: "+
+				"in nginx, end proxy_pass with a slash; in Go, use http.StripPrefix.", http.StatusNotFound)
+			return
+		}
+		routes.ServeHTTP(w, r)
+	})
 }

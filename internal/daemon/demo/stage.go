@@ -41,7 +41,7 @@ func Serve(ctx context.Context, spec local.Spec, listener net.Listener, out io.W
 	routes.HandleFunc("GET /api/cluster", s.describe)
 	routes.HandleFunc("POST /api/members/{name}/{action}", s.act)
 	fmt.Fprintf(out, "A cluster of %d real processes is at http://%s/ until Ctrl-C.\n", spec.Size, listener.Addr())
-	return page.Serve(ctx, listener, routes)
+	return page.Serve(ctx, listener, dashboard.Mount(routes))
 }
 
 // stage is a cluster and what has been done to it.

@@ -14,7 +14,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,7 +26,6 @@ type fixture struct {
 	*testing.T
 	election *hustings.Election
 	url      string
-	stalled  atomic.Bool
 	tasks    sync.WaitGroup
 }
 
@@ -39,10 +37,9 @@ func start(t *testing.T, ttl time.Duration) *fixture {
 		Name: "a", Peers: map[string]string{"a": members.Addr().String()}, Listener: members, TTL: ttl, Logger: log,
 	})
 	f.must(err)
-	renewals := NewRenewals()
-	f.election, err = node.Election("jobs", hustings.WithRenewalObserver(renewals.Observe))
+	f.election, err = node.Election("jobs")
 	f.must(err)
-	routes := New(f.election, func() bool { return !f.stalled.Load() }, renewals)
+	routes := New(node)
 	f.url = "http://" + web.Addr().String()
 	f.tasks.Go(func() { Serve(t.Context(), web, routes, log) })
 	t.Cleanup(func() {
@@ -121,8 +118,6 @@ func TestAMemberThatMayNotVoteYet(t *testing.T) {
 	f.expect("GET", "/metrics", 200, `hustings_is_leader{election="jobs"} 0`)
 	f.expect("GET", "/", 200, `import "#dashboard/main.js"`, `{"demo":false}`)
 	f.expect("GET", "/healthz", 200)
-	f.stalled.Store(true)
-	f.expect("GET", "/healthz", 503)
 }
 
 func TestALeader(t *testing.T) {
@@ -146,7 +141,7 @@ func TestALeader(t *testing.T) {
 	}
 	for _, object := range []reflect.Type{reflect.TypeFor[status.Report](), reflect.TypeFor[status.Member](), reflect.TypeFor[status.Change]()} {
 		for field := range object.Fields() {
-			names = append(names, field.Tag.Get("json"))
+			names = append(names, strings.TrimSuffix(field.Tag.Get("json"), ",omitempty"))
 		}
 	}
 	for _, name := range names {
@@ -192,7 +187,7 @@ func TestTheServerOnlyReadsAndHasLimits(t *testing.T) {
 	if code, _ := f.open("GET", "/v1/status?"+strings.Repeat("x", 2*mostHeaderBytes)); code != 431 {
 		t.Errorf("a long request got %d", code)
 	}
-	for range mostWatchers {
+	for range mostConnections / 2 {
 		if code, _ := f.open("GET", "/v1/watch"); code != 200 {
 			t.Fatalf("got %d", code)
 		}

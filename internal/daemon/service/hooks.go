@@ -36,7 +36,7 @@ func newHooks(cfg *config.Config, log *slog.Logger) *hooks {
 func (h *hooks) elected(tenure hustings.Tenure) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	self := hustings.Leader{Name: h.config.Name, Token: tenure.Token()}
+	self := h.self(tenure)
 	h.addNewLeader(self) // follow may be slower, and the order must not vary
 	h.add(hookCall{"elected", h.config.Hooks.Elected, self})
 }
@@ -44,7 +44,11 @@ func (h *hooks) elected(tenure hustings.Tenure) {
 func (h *hooks) deposed(tenure hustings.Tenure) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	h.add(hookCall{"deposed", h.config.Hooks.Deposed, hustings.Leader{Name: h.config.Name, Token: tenure.Token()}})
+	h.add(hookCall{"deposed", h.config.Hooks.Deposed, h.self(tenure)})
+}
+
+func (h *hooks) self(tenure hustings.Tenure) hustings.Leader {
+	return hustings.Leader{Name: h.config.Name, Token: tenure.Token(), Address: h.config.Advertise}
 }
 
 func (h *hooks) follow(ctx context.Context, election *hustings.Election) {
@@ -95,6 +99,7 @@ func (h *hooks) call(ctx context.Context, call hookCall) {
 	_, err := shell.Run(ctx, call.line, h.config.Hooks.Timeout, append(identity(h.config),
 		"HUSTINGS_EVENT="+call.event,
 		"HUSTINGS_LEADER="+call.leader.Name,
+		"HUSTINGS_LEADER_ADDRESS="+call.leader.Address,
 		"HUSTINGS_TOKEN="+strconv.FormatUint(call.leader.Token, 10))...)
 	if err != nil {
 		h.log.Error("hook failed", "event", call.event, "token", call.leader.Token, "error", err)

@@ -34,14 +34,10 @@ func (j *journal) begin(term hustings.Lease) {
 	j.record("lease held", current, term.Deadline())
 }
 
-// onRenew returns an observer of renewals that also calls next.
-func (j *journal) onRenew(next func(time.Duration)) func(time.Duration) {
-	return func(took time.Duration) {
-		next(took)
-		if current := j.current.Load(); current != nil {
-			current.until.Store(max(current.until.Load(), int64(current.term.Deadline())))
-			j.record("lease held", current, time.Duration(current.until.Load()))
-		}
+func (j *journal) onRenew(time.Duration) {
+	if current := j.current.Load(); current != nil {
+		current.until.Store(max(current.until.Load(), int64(current.term.Deadline())))
+		j.record("lease held", current, time.Duration(current.until.Load()))
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package service is what "hustings node" and "hustings run" have in common: a
-// member of one election, with its log, probes, hooks and HTTP API.
+// Package service is a member of one election as a process, with its log, probes,
+// hooks and HTTP API, and what "hustings run", "cron" and "campaign" do with it.
 package service
 
 import (
@@ -30,6 +30,7 @@ type Service struct {
 	target  target.Target
 	hooks   *hooks
 	journal *journal
+	notes   notes
 }
 
 // Body is what a command does with its member. Its context ends, with the cause
@@ -44,8 +45,7 @@ func Run(ctx context.Context, cfg *config.Config, where target.Target, logs io.W
 	defer restoreSignals()
 
 	s := &Service{Config: cfg, Log: log, target: where, hooks: newHooks(cfg, log), journal: &journal{log: log}}
-	renewals := httpapi.NewRenewals()
-	options, err := electionOptions(cfg, renewals, s.journal)
+	options, err := electionOptions(cfg, s.journal)
 	if err != nil {
 		return err
 	}
@@ -69,6 +69,8 @@ func Run(ctx context.Context, cfg *config.Config, where target.Target, logs io.W
 		return errors.Join(err, node.Close())
 	}
 
+	s.publish(func(*notes) {})
+
 	// These outlive ctx: a member that is draining its work is still a member.
 	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	var tasks sync.WaitGroup
@@ -78,7 +80,7 @@ func Run(ctx context.Context, cfg *config.Config, where target.Target, logs io.W
 	tasks.Go(func() { notifySystemd(background, ctx.Done(), node, s.Election, log) })
 	started := []any{"name", cfg.Name, "cluster", cfg.Cluster, "election", cfg.Election, "ttl", cfg.TTL.String()}
 	if listener != nil {
-		tasks.Go(func() { httpapi.Serve(background, listener, httpapi.New(s.Election, node.Alive, renewals), log) })
+		tasks.Go(func() { httpapi.Serve(background, listener, httpapi.New(node), log) })
 		started = append(started, "http", listener.Addr().String())
 	}
 	log.Info("started", started...)
@@ -99,6 +101,7 @@ func (s *Service) Lead(ctx context.Context, work func(context.Context, hustings.
 		defer s.journal.end()
 		s.hooks.elected(tenure)
 		defer s.hooks.deposed(tenure)
+		defer s.probeReadiness(ctx, tenure)()
 		return work(ctx, tenure)
 	})
 }
@@ -119,10 +122,10 @@ func newLogger(cfg *config.Config, logs io.Writer) *slog.Logger {
 	return slog.New(slog.NewTextHandler(logs, options))
 }
 
-func electionOptions(cfg *config.Config, renewals *httpapi.Renewals, journal *journal) ([]hustings.Option, error) {
+func electionOptions(cfg *config.Config, journal *journal) ([]hustings.Option, error) {
 	options := []hustings.Option{
 		hustings.WithGrace(cfg.Grace), hustings.WithPriority(cfg.Priority),
-		hustings.WithRenewalObserver(journal.onRenew(renewals.Observe)),
+		hustings.WithRenewalObserver(journal.onRenew), hustings.WithAdvertise(cfg.Advertise),
 	}
 	if cfg.Preempt {
 		options = append(options, hustings.WithPreemption(cfg.PreemptDelay))

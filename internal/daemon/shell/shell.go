@@ -20,11 +20,11 @@ const (
 )
 
 // private are the beginnings of the variables that are meant for this process
-// alone: its line to systemd, the whereabouts of its credentials, and a URL that
+// alone: its line to systemd, the whereabouts of its credentials, and URLs that
 // may hold one.
 var private = []string{
 	"NOTIFY_SOCKET=", "WATCHDOG_",
-	"HUSTINGS_SECRET", "HUSTINGS_TLS_KEY=", "HUSTINGS_ETCD_PASSWORD_FILE=", "HUSTINGS_HEALTH_URL=",
+	"HUSTINGS_SECRET", "HUSTINGS_TLS_KEY=", "HUSTINGS_ETCD_PASSWORD_FILE=", "HUSTINGS_HEALTH_URL=", "HUSTINGS_READY_URL=",
 }
 
 // Environ returns the environment for a user's command, with extra added.
