@@ -51,6 +51,9 @@ func (e *Election) describe() status.Report {
 			self.Healthy, self.Eligible, self.Problem = false, false, problem.Error()
 		}
 	}
+	if problem != nil && report.Ready && e.ranked == nil { // it has no vote, so it is of use only if it could lead
+		report.Ready, report.NotReady = false, "unhealthy: "+problem.Error()
+	}
 	if s := e.current(); s != nil {
 		// The clock has the last word, and is read last.
 		if grant, left := s.lease.Grant(), s.lease.Remaining(); left > 0 {

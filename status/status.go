@@ -30,7 +30,7 @@ type Report struct {
 	Exclusive bool   `json:"exclusive"`
 	Nominator string `json:"nominator"`
 
-	Ready      bool     `json:"ready"`       // able to vote
+	Ready      bool     `json:"ready"`       // able to vote or, on an arbiter, to take over
 	NotReady   string   `json:"not_ready"`   // why not
 	ListsAgree bool     `json:"lists_agree"` // no change of voters is under way
 	Warnings   []string `json:"warnings"`

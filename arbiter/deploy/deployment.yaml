@@ -27,7 +27,6 @@ spec:
             - run
             - --arbiter=kubernetes://$(NAMESPACE)
             - --election=scheduler
-            - --ttl=5s
             - --http=:7401
             - --
             - /app/scheduler

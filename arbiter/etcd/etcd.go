@@ -6,9 +6,10 @@
 // [errors.ErrUnsupported]. The queue is laid out as etcd's own locks and
 // elections are, and can be shared with "etcdctl lock" or package concurrency.
 //
-// A tenure's token is the create revision of its key. Restoring etcd from a
-// backup makes tokens repeat. Deleting the leader's key or lease by hand, or a
-// server that revokes a lease early, lets tenures overlap until the leader hears.
+// A tenure's token is the create revision of its key. If etcd is restored or
+// emptied, running members add an offset that keeps tokens rising. Deleting the
+// leader's key or lease by hand, or a server that revokes a lease early, lets
+// tenures overlap until the leader hears. It needs etcd 3.4 or later.
 package etcd
 
 import (
@@ -31,12 +32,12 @@ type Config struct {
 	Name string
 	// Prefix goes before an election's name, with nothing between. The keys of
 	// the election are those under Prefix + name + "/", and the client's user
-	// must be able to read and write them.
+	// must be able to read and write them. Claims go in Prefix + name + ".claim".
 	Prefix string
 	// TTL is the length of a lease. A leader that dies is replaced within that
 	// and about half a second. etcd rounds it up to whole seconds, and to at
-	// least 2s as usually configured. To keep a leader while etcd replaces its
-	// own, allow 5s or more. The default is 2s.
+	// least 2s as usually configured. The default is 10s, which keeps a leader
+	// through the 3s that etcd can take to replace its own.
 	TTL time.Duration
 	// Logger gets a line for each change. The default is [slog.Default].
 	Logger *slog.Logger
@@ -49,8 +50,9 @@ type Config struct {
 // returns an error if etcd refuses a kind of request that it has never allowed.
 type Arbiter struct{ *hustings.Node }
 
-// New returns an arbiter on a client, whose endpoints, TLS and user it shares.
-// It does not wait for etcd. The client must stay open until the arbiter is closed.
+// New returns an arbiter that connects as a client does: with its endpoints, TLS,
+// dial options and user. It does not wait for etcd. The client must stay open
+// until the arbiter is closed.
 func New(client *clientv3.Client, config Config) (*Arbiter, error) {
 	if client == nil || client.ActiveConnection() == nil {
 		return nil, fmt.Errorf("%w: the etcd client must come from clientv3.New", hustings.ErrConfig)

@@ -11,8 +11,9 @@
 // ReleaseOnCancel must be off, as it can erase a successor's record.
 //
 // A tenure's token is the resource version of the write that acquired the Lease.
-// Restoring the cluster's store from a backup makes tokens repeat. Deleting or
-// editing the Lease by hand lets tenures overlap until the leader hears.
+// If the cluster's store is restored, running members add an offset that keeps
+// tokens rising. Deleting or editing the Lease by hand lets tenures overlap until
+// the leader hears.
 package kube
 
 import (
@@ -49,7 +50,8 @@ type Config struct {
 	// TTL is the length of a lease. A leader that dies is replaced within that,
 	// rounded up to whole seconds, and one second more. A leader writes five
 	// times in each TTL, and the client's rate limit, by default five requests a
-	// second, must leave room for that. The default is 2s.
+	// second, must leave room for that. The default is 10s, which keeps a leader
+	// while the cluster's etcd replaces its own.
 	TTL time.Duration
 	// Logger gets a line for each change. The default is [slog.Default].
 	Logger *slog.Logger
@@ -64,6 +66,7 @@ type Config struct {
 type Arbiter struct{ *hustings.Node }
 
 // New returns an arbiter on a client. It does not wait for the API server.
+// It closes a connection of the client's that has stopped answering.
 func New(leases Leases, config Config) (*Arbiter, error) {
 	if leases == nil {
 		return nil, fmt.Errorf("%w: the Kubernetes client is nil", hustings.ErrConfig)

@@ -102,6 +102,8 @@ var suite = map[string]func(*Fleet){
 		f.Hears(follower, first)
 		f.Lasts(first, TTL/2)
 	},
+	"WorkOutlastsForgottenConnections":          workOutlastsForgottenConnections,
+	"AStandbyWithAForgottenConnectionTakesOver": aStandbyWithAForgottenConnectionTakesOver,
 	"ATenureSurvivesAStallAndAReset": func(f *Fleet) {
 		first := f.Elect("a", "b")
 		f.Cut("a")

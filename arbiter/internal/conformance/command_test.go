@@ -128,8 +128,8 @@ var commandSuite = map[string]func(*drivertest.Fleet, remoteBed){
 	},
 	"StatusNamesNoDeadLeader": func(f *drivertest.Fleet, b remoteBed) {
 		first := f.Elect("a")
-		f.Cut("a")
 		f.Hears(f.Join("b"), first)
+		f.Cut("a")
 		f.Hears(f.Members["b"], nil)
 		fails(f, 1, append([]string{"status"}, b.flags()...), "No leader")
 		f.Heal("a")

@@ -39,6 +39,7 @@ func TestEtcd(t *testing.T) {
 	conform(t, func(tb testing.TB) remoteBed { return shared.bed(tb) })
 	each(t, etcdSuite, shared.bed)
 	each(t, etcdServerSuite, func(tb testing.TB) *etcdBed { return startEtcd(tb).bed(tb) })
+	each(t, etcdFaultSuite, shared.bed)
 }
 
 func (b *etcdBed) head() *mvccpb.KeyValue {

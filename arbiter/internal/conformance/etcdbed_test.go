@@ -5,21 +5,27 @@ package conformance
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"flag"
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
-	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/backoff"
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/etcd"
 )
+
+var etcdProgram = flag.String("etcd", "etcd", "the etcd server to test on")
 
 type etcdServer struct {
 	*server
@@ -37,7 +43,7 @@ func launchEtcd(tb testing.TB, size int, scheme string, flags ...string) []etcdS
 		name, peer, _ := strings.Cut(named, "=")
 		address := reserveAddress(tb)
 		servers = append(servers, etcdServer{startServer(tb, append([]string{
-			"etcd", "--name", name, "--data-dir", tb.TempDir(),
+			*etcdProgram, "--name", name, "--data-dir", tb.TempDir(),
 			"--listen-client-urls", scheme + "://" + address, "--advertise-client-urls", scheme + "://" + address,
 			"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", strings.Join(peers, ","),
 		}, flags...)...), address})
@@ -45,8 +51,8 @@ func launchEtcd(tb testing.TB, size int, scheme string, flags ...string) []etcdS
 	return servers
 }
 
-func startEtcd(tb testing.TB) etcdServer {
-	s := launchEtcd(tb, 1, "http")[0]
+func startEtcd(tb testing.TB, flags ...string) etcdServer {
+	s := launchEtcd(tb, 1, "http", flags...)[0]
 	s.await(tb, clientv3.Config{})
 	return s
 }
@@ -62,12 +68,35 @@ func (s etcdServer) await(tb testing.TB, config clientv3.Config) *clientv3.Clien
 }
 
 func (s etcdServer) client(tb testing.TB, config clientv3.Config) *clientv3.Client {
-	redial := backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1.6, MaxDelay: time.Second}
 	config.Endpoints, config.Logger = strings.Split(s.address, ","), zap.NewNop()
-	config.DialOptions = append(config.DialOptions, grpc.WithConnectParams(grpc.ConnectParams{Backoff: redial, MinConnectTimeout: patience}))
 	client := must(clientv3.New(config))
 	tb.Cleanup(func() { client.Close() })
 	return client
+}
+
+// Backup copies the data directory, so that the cluster's id gives no restore away.
+// Then it adds to the revision more than any restart will.
+func (s etcdServer) Backup() (restore func()) {
+	live, copied := s.arguments[slices.Index(s.arguments, "--data-dir")+1], s.tb.TempDir()
+	check := func(errs ...error) {
+		if err := errors.Join(errs...); err != nil {
+			panic(err)
+		}
+	}
+	copyPart := func(part string) error {
+		return os.CopyFS(filepath.Join(copied, part), os.DirFS(filepath.Join(live, part)))
+	}
+	// The log is large, but only grows, so the server need not stand still for it.
+	check(s.cmd.Process.Signal(syscall.SIGSTOP), copyPart("member/snap"), s.cmd.Process.Signal(syscall.SIGCONT), copyPart("member/wal"))
+	client := s.client(s.tb, clientv3.Config{})
+	for range 100 {
+		must(client.Put(s.tb.Context(), "padding", ""))
+	}
+	return func() {
+		s.kill()
+		check(os.RemoveAll(live), os.Rename(copied, live))
+		s.launch()
+	}
 }
 
 // etcdBed is a prefix of its own on a server.
@@ -108,7 +137,7 @@ func (b *etcdBed) intercept(around func(method string, reply any, call func() er
 func (b *etcdBed) count(ctx context.Context, method string, request, reply any, on *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
 	if read, ok := request.(*etcdserverpb.RangeRequest); !ok {
 		b.tally.writes.Add(1)
-	} else if read.Limit != 1 { // a renewal reads the first key alone
+	} else if read.Limit != 1 { // renewals and checks read the first key alone
 		b.tally.reads.Add(1)
 	}
 	return invoke(ctx, method, request, reply, on, options...)

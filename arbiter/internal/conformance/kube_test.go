@@ -27,7 +27,7 @@ import (
 )
 
 // The API server takes both of a small machine's cores to start, so this test is
-// not parallel, and the restart comes after the rest.
+// not parallel, and the restarts come after the rest.
 func TestKubernetes(t *testing.T) {
 	shared := startAPIServer(t)
 	t.Run("Running", func(t *testing.T) {
@@ -35,6 +35,7 @@ func TestKubernetes(t *testing.T) {
 		each(t, kubeSuite, shared.bed)
 	})
 	t.Run("ARestartBringsNoOverlap", func(t *testing.T) { surviveRestart(drivertest.NewFleet(t, shared.bed(t)), shared.server) })
+	drivertest.RunRestores(t, func(tb testing.TB) drivertest.Restorable { return shared.bed(tb) })
 }
 
 // faulty passes writes and watches through a test's hands.
@@ -122,6 +123,32 @@ var kubeSuite = map[string]func(*drivertest.Fleet, *kubeBed){
 				return nil
 			})
 			mentions(f, fmt.Sprint(err), verb+` leases.coordination.k8s.io "scheduler"`, "forbidden")
+		}
+	},
+	"AStandbyThatMayNoLongerWriteIsNotReady": func(f *drivertest.Fleet, b *kubeBed) {
+		f.Elect("a")
+		var forbidden atomic.Bool
+		b.inject(faulty{write: func(send func() error) error {
+			if forbidden.Load() {
+				return apierrors.NewForbidden(coordinationv1.Resource("leases"), subject, errors.New("the Role has changed"))
+			}
+			return send()
+		}})
+		standby := f.Campaign(f.Join("b"))
+		f.Until(standby, "b is in line", func(report status.Report) bool { return report.NextInLine != nil && report.Ready })
+		forbidden.Store(true)
+		f.Until(standby, "b says why it is not ready", func(report status.Report) bool { return strings.Contains(report.NotReady, "forbidden") })
+		forbidden.Store(false)
+		f.Until(standby, "b is ready", func(report status.Report) bool { return report.Ready })
+	},
+	"StatusDoesNotVouchForAHolderThatItNeverSeesRenew": func(f *drivertest.Fleet, b *kubeBed) {
+		// With a duration of 60s only the stamp tells, and with a stamp from the future only the silence.
+		for seconds, stamp := range map[int32]time.Duration{6: -10 * time.Second, 60: -2 * time.Minute, 5: time.Hour} {
+			other := b.bed(f)
+			must(other.leases.Create(f.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: subject}, Spec: coordinationv1.LeaseSpec{
+				HolderIdentity: new("a"), LeaseDurationSeconds: &seconds, RenewTime: &metav1.MicroTime{Time: time.Now().Add(stamp)},
+			}}, metav1.CreateOptions{}))
+			fails(f, 1, append([]string{"status"}, other.flags()...), "No leader", "not been seen to")
 		}
 	},
 	"TheTokenIsTheAcquiringVersionAndOutlivesTheLease": func(f *drivertest.Fleet, b *kubeBed) {

@@ -31,6 +31,7 @@ import (
 
 type apiServer struct {
 	*server
+	store  etcdServer
 	config rest.Config // an administrator's
 	admin  *coordinationclient.CoordinationV1Client
 }
@@ -40,10 +41,12 @@ func startAPIServer(tb testing.TB) apiServer {
 	certFile, keyFile := writeFile(tb, "cert.pem", certificate), writeFile(tb, "key.pem", key)
 	address, token := reserveAddress(tb), rand.Text()
 	host, port, _ := net.SplitHostPort(address)
+	store := startEtcd(tb)
 	s := apiServer{
+		store:  store,
 		config: rest.Config{Host: "https://" + address, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: certificate}, QPS: -1},
 		server: startServer(tb, "kube-apiserver",
-			"--etcd-servers", "http://"+startEtcd(tb).address,
+			"--etcd-servers", "http://"+store.address,
 			"--bind-address", host, "--advertise-address", host, "--secure-port", port, "--tls-cert-file", certFile, "--tls-private-key-file", keyFile,
 			"--service-account-key-file", keyFile, "--service-account-signing-key-file", keyFile, "--service-account-issuer", "https://"+address,
 			"--token-auth-file", writeFile(tb, "tokens", []byte(token+",admin,admin,system:masters\n")),
@@ -54,6 +57,16 @@ func startAPIServer(tb testing.TB) apiServer {
 		return s.admin.RESTClient().Get().AbsPath("/readyz").Do(tb.Context()).Error() == nil
 	})
 	return s
+}
+
+// Backup restarts the API server at the restore, as its cache must be told.
+func (s apiServer) Backup() (restore func()) {
+	restoreStore := s.store.Backup()
+	return func() {
+		s.kill()
+		restoreStore()
+		s.launch()
+	}
 }
 
 // create has the server check an object strictly and store it, and returns the answer.
@@ -168,7 +181,7 @@ func (c counting) Create(ctx context.Context, lease *coordinationv1.Lease, optio
 }
 
 func (c counting) Update(ctx context.Context, lease *coordinationv1.Lease, options metav1.UpdateOptions) (*coordinationv1.Lease, error) {
-	if spec := lease.Spec; !strings.HasPrefix(*spec.HolderIdentity, c.name+"_") || spec.RenewTime.Equal(spec.AcquireTime) {
+	if spec := lease.Spec; options.DryRun == nil && (!strings.HasPrefix(*spec.HolderIdentity, c.name+"_") || spec.RenewTime.Equal(spec.AcquireTime)) {
 		c.writes.Add(1)
 	}
 	return c.Leases.Update(ctx, lease, options)

@@ -108,7 +108,7 @@ func (s *server) kill() {
 type cable struct {
 	mutex       sync.Mutex
 	healed      chan struct{} // nil unless cut
-	connections []net.Conn
+	connections []*cabled
 }
 
 // cables are those of a bed's members.
@@ -139,6 +139,15 @@ func (c *cables) Heal(name string) {
 	cable.healed, cable.connections = nil, nil
 }
 
+func (c *cables) Forget(name string) {
+	cable := c.of(name)
+	cable.mutex.Lock()
+	defer cable.mutex.Unlock()
+	for _, connection := range cable.connections {
+		connection.forgotten.Store(true)
+	}
+}
+
 func (c *cable) outage() chan struct{} {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -159,25 +168,29 @@ func (c *cable) dial(ctx context.Context, address string) (net.Conn, error) {
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.connections = append(c.connections, connection)
-	return cabled{connection, c}, nil
+	carried := &cabled{Conn: connection, cable: c}
+	c.connections = append(c.connections, carried)
+	return carried, nil
 }
 
 type cabled struct {
 	net.Conn
-	cable *cable
+	cable     *cable
+	forgotten atomic.Bool
 }
 
-func (c cabled) Read(buffer []byte) (int, error) {
+func (c *cabled) silent() bool { return c.forgotten.Load() || c.cable.outage() != nil }
+
+func (c *cabled) Read(buffer []byte) (int, error) {
 	for {
-		if n, err := c.Conn.Read(buffer); err != nil || c.cable.outage() == nil {
+		if n, err := c.Conn.Read(buffer); err != nil || !c.silent() {
 			return n, err
 		}
 	}
 }
 
-func (c cabled) Write(data []byte) (int, error) {
-	if c.cable.outage() != nil {
+func (c *cabled) Write(data []byte) (int, error) {
+	if c.silent() {
 		return len(data), nil
 	}
 	return c.Conn.Write(data)
@@ -187,7 +200,7 @@ func (c cabled) Write(data []byte) (int, error) {
 type remoteBed interface {
 	drivertest.Bed
 	// counted returns how many requests members have tried: writes other than
-	// renewals, and reads.
+	// renewals, and reads of the whole election.
 	counted() *tally
 	// flags point hustings-fleet at the election.
 	flags() []string
@@ -210,7 +223,7 @@ func each[B drivertest.Bed](t *testing.T, tests map[string]func(*drivertest.Flee
 func conform(t *testing.T, newBed func(testing.TB) remoteBed) {
 	drivertest.Run(t, func(tb testing.TB) drivertest.Bed { return newBed(tb) })
 	tests := maps.Clone(commandSuite)
-	tests["FollowersDoNotPoll"] = func(f *drivertest.Fleet, b remoteBed) {
+	tests["ASteadyFleetNeitherRereadsNorWrites"] = func(f *drivertest.Fleet, b remoteBed) {
 		first := f.Elect("a", "b", "c")
 		reads, writes := b.counted().reads.Load(), b.counted().writes.Load()
 		f.Lasts(first, 2*ttl)
@@ -224,6 +237,21 @@ func conform(t *testing.T, newBed func(testing.TB) remoteBed) {
 		first.Withdraw()
 		f.NextIs("c")
 		f.Heal("b")
+	}
+	tests["AMemberThatCouldNotTakeOverIsNotReady"] = func(f *drivertest.Fleet, _ remoteBed) {
+		f.Elect("a", "b")
+		standby := f.Members["b"]
+		ready := func(report status.Report) bool { return report.Ready }
+		for _, fault := range []struct{ begin, end func() }{
+			{func() { f.Cut("b") }, func() { f.Heal("b") }},
+			{func() { standby.SetHealth(errors.New("sick")) }, func() { standby.SetHealth(nil) }},
+		} {
+			f.Until(standby, "b is ready", ready)
+			fault.begin()
+			f.Until(standby, "b is not ready", func(report status.Report) bool { return !report.Ready && report.NotReady != "" })
+			fault.end()
+		}
+		f.Until(standby, "b is ready", ready)
 	}
 	tests["NamesakesDoNotOverlap"] = func(f *drivertest.Fleet, _ remoteBed) {
 		first := f.Elect("a")

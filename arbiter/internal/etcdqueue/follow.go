@@ -1,11 +1,10 @@
 package etcdqueue
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -13,72 +12,127 @@ import (
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/metadata"
-	"google.golang.org/grpc/status"
+	"google.golang.org/grpc"
 
 	"github.com/hustings/hustings/arbiter/internal/remote"
 )
 
-// Follow reads the queue and applies each change to it.
+// Follow reads the queue and applies each change to it. A watch can die in silence
+// or lose an event, so it also checks now and then that the queue's head and length
+// are as it thinks. That keeps a login alive too, and shows a store that went back.
 func (q *queue) Follow(ctx context.Context) error {
-	line, err := q.read(ctx)
+	all, by, err := q.look(ctx, clientv3.WithPrefix(), clientv3.WithSort(clientv3.SortByCreateRevision, clientv3.SortAscend))
 	if err != nil {
 		return err
 	}
-	q.Show(line.sight())
+	era, line := q.Era().Number, line{revision: all.Header.GetRevision(), keys: all.Kvs}
+	if err := q.patiently(ctx, q.learnOffset); err != nil {
+		return err
+	}
+	for _, kv := range line.keys {
+		q.note(era, kv)
+	}
+	q.Show(line.sight(q.Era().Offset))
+	return q.track(ctx, era, by, line.revision, clientv3.WithFirstCreate(), line.matches, func(events []*mvccpb.Event) {
+		if line.apply(events) {
+			q.Show(line.sight(q.Era().Offset))
+		}
+	})
+}
 
-	// Watches share a stream unless their metadata differ. This one must be able
-	// to leave a dead stream behind, and to ask for progress without disturbing
-	// the client's other users. A server cut off from its own leader ends it.
-	ctx, cancel := context.WithCancel(metadata.AppendToOutgoingContext(clientv3.WithRequireLeader(ctx), "hustings-watch", rand.Text()))
+// lateEvent is how long a watch may lag behind a read before it is replaced.
+const lateEvent = 250 * time.Millisecond
+
+// track passes on the events after a read, until the watch ends or what it has told
+// does not match a sample of the keys.
+func (s *session) track(ctx context.Context, era int, by *route, read int64,
+	sample []clientv3.OpOption, matches func(*clientv3.GetResponse) bool, apply func([]*mvccpb.Event),
+) error {
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	// The client resumes a broken watch in silence and for ever, so a quiet one
-	// is asked for a sign of life.
-	quiet := q.Patience() / 2
-	dead := time.AfterFunc(2*quiet, cancel)
-	defer dead.Stop()
-	// Not from the next revision: etcd reports no progress to a watch on the future.
-	changes := q.client.Watch(ctx, q.prefix, clientv3.WithPrefix(), clientv3.WithRev(line.revision))
+	changes, check := by.watch(ctx, s.prefix, read), time.Tick(s.Patience()/2)
+	var ahead *clientv3.GetResponse // a sample that the watch has yet to catch up with
+	var late <-chan time.Time
+	lag := s.Patience() // until the watch has logged in and answered
 	for {
 		select {
-		case batch, open := <-changes:
-			if !open || batch.Err() != nil {
+		case events, open := <-changes:
+			if !open {
 				return nil // a compaction, for one; the next read shows any lasting fault
 			}
-			dead.Reset(2 * quiet)
-			if line.apply(batch.Events) {
-				q.Show(line.sight())
+			for _, event := range events {
+				s.note(era, event.Kv)
 			}
-		case <-time.After(quiet):
-			_ = q.client.RequestProgress(ctx) // the answer, or its absence, is what counts
+			lag = lateEvent
+			if apply(events); late != nil && matches(ahead) {
+				late = nil
+			}
+		case <-check:
+			got, now, err := s.look(ctx, sample...)
+			if err != nil || now != by || s.Era().Number != era {
+				return err
+			}
+			if late == nil && !matches(got) {
+				ahead, late = got, time.After(lag)
+			}
+		case <-late:
+			return nil
 		}
 	}
 }
 
-func (q *queue) read(ctx context.Context) (line, error) {
-	attempt, cancel := context.WithTimeout(ctx, q.Patience())
-	defer cancel()
-	all, err := q.get(attempt, clientv3.WithPrefix(), clientv3.WithSort(clientv3.SortByCreateRevision, clientv3.SortAscend))
-	if errors.Is(err, context.DeadlineExceeded) {
-		glance, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
-		defer cancel()
-		err = cmp.Or(ConnectionError(glance, q.client), err)
-	}
-	if err := q.outcome("read", err); err != nil {
-		return line{}, err
-	}
-	return line{revision: all.Header.GetRevision(), keys: all.Kvs}, nil
+// note learns what a key, even one that is soon deleted, says of the store's history.
+func (s *session) note(era int, kv *mvccpb.KeyValue) {
+	said, _ := parseValue(kv.Value)
+	s.Learn(remote.Era{Number: era, Revision: uint64(kv.ModRevision), Offset: said.Offset})
 }
 
-// ConnectionError returns why the client cannot connect, or nil if it can or
-// ctx ends first. Its own calls wait, and then report only that time ran out.
-func ConnectionError(ctx context.Context, client *clientv3.Client) error {
-	_, err := etcdserverpb.NewLeaseClient(client.ActiveConnection()).LeaseTimeToLive(ctx, &etcdserverpb.LeaseTimeToLiveRequest{})
-	if failure := status.Convert(err); failure.Code() == codes.Unavailable {
-		return errors.New(failure.Message())
+func (s *session) look(ctx context.Context, options ...clientv3.OpOption) (answer *clientv3.GetResponse, by *route, err error) {
+	err = s.patiently(ctx, func(ctx context.Context) (err error) {
+		answer, by, err = s.get(ctx, options...)
+		return err
+	})
+	return answer, by, err
+}
+
+// patiently bounds a read, and gives a new connection its chance after a dead one.
+func (s *session) patiently(ctx context.Context, read func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, s.Patience())
+	defer cancel()
+	if err := read(ctx); !errors.Is(err, remote.ErrSilent) {
+		return err
 	}
-	return nil
+	return read(ctx)
+}
+
+// watch gives the events under a prefix until its first fault. The client's own
+// watch would resume in silence, perhaps on another store. A server that is cut off
+// from its own leader ends it.
+//
+// It begins at the revision that was read, and not the next: etcd 3.4 drops a
+// deletion that is compacted at a watch's first revision, and does not say so.
+func (r *route) watch(ctx context.Context, prefix string, read int64) <-chan []*mvccpb.Event {
+	changes := make(chan []*mvccpb.Event)
+	go func() {
+		defer close(changes)
+		stream, err := r.watches.Watch(clientv3.WithRequireLeader(ctx), grpc.MaxCallRecvMsgSize(math.MaxInt32))
+		if err == nil {
+			err = stream.Send(&etcdserverpb.WatchRequest{RequestUnion: &etcdserverpb.WatchRequest_CreateRequest{
+				CreateRequest: &etcdserverpb.WatchCreateRequest{Key: []byte(prefix), RangeEnd: []byte(clientv3.GetPrefixRangeEnd(prefix)), StartRevision: read},
+			}})
+		}
+		for err == nil {
+			var batch *etcdserverpb.WatchResponse
+			if batch, err = stream.Recv(); err != nil || batch.Canceled || batch.CompactRevision != 0 {
+				return
+			}
+			select {
+			case changes <- batch.Events:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return changes
 }
 
 // line is the queue at one revision, the oldest key first.
@@ -87,8 +141,13 @@ type line struct {
 	keys     []*mvccpb.KeyValue
 }
 
+// matches compares the line with a read of its first key.
+func (l *line) matches(head *clientv3.GetResponse) bool {
+	return head.Count == int64(len(l.keys)) && (len(head.Kvs) == 0 || head.Kvs[0].ModRevision == l.keys[0].ModRevision)
+}
+
 // apply reports whether any event was new. A revision never spans two batches.
-func (l *line) apply(events []*clientv3.Event) bool {
+func (l *line) apply(events []*mvccpb.Event) bool {
 	before := l.revision
 	for _, event := range events {
 		if event.Kv.ModRevision <= before {
@@ -108,7 +167,9 @@ func (l *line) apply(events []*clientv3.Event) bool {
 	return l.revision != before
 }
 
-func (l *line) sight() remote.Sight {
+// sight describes the line to a member that knows of an offset. A holder that did
+// not know of it has too low a token, and must resign.
+func (l *line) sight(offset uint64) remote.Sight {
 	sight := remote.Sight{Revision: uint64(l.revision)}
 	for i, kv := range l.keys {
 		said, ours := parseValue(kv.Value)
@@ -123,8 +184,10 @@ func (l *line) sight() remote.Sight {
 			sight.Line = append(sight.Line, candidate)
 			continue
 		}
-		// A member writes its key once. A second write is the request to resign.
-		sight.Holder, sight.Token, sight.Resign = candidate, uint64(kv.CreateRevision), kv.Version > 1
+		sight.Holder, sight.Token, sight.Resign = candidate, uint64(kv.CreateRevision)+said.Offset, kv.Version > 2 || said.Offset < offset
+		if kv.Version == 1 && strings.HasSuffix(candidate.ID, keySuffix) {
+			sight.Doubt = candidate.Name + " is first in line, but has not been seen to take over"
+		}
 	}
 	return sight
 }

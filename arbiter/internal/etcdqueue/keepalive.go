@@ -3,58 +3,50 @@ package etcdqueue
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"google.golang.org/grpc"
 
 	"github.com/hustings/hustings/arbiter/internal/remote"
 )
 
-// keeper renews one lease. The client's KeepAlive hides when it sent, and its
-// KeepAliveOnce opens a stream, and so logs in with the password, every time. So
-// the keeper has a stream of its own, which carries one request at a time.
-type keeper struct {
-	lease  clientv3.LeaseID
-	leases etcdserverpb.LeaseClient
-	idle   chan *stream // holds at most one
-	life   context.Context
-	close  context.CancelFunc
-}
-
-type stream struct {
+// keepAliveStream carries one request at a time. The client's KeepAlive hides when
+// it sent, and its KeepAliveOnce opens a stream, and so logs in, every time.
+type keepAliveStream struct {
 	etcdserverpb.Lease_LeaseKeepAliveClient
 	life   context.Context
 	hangUp context.CancelFunc
 }
 
-func newKeeper(client *clientv3.Client, lease clientv3.LeaseID) *keeper {
-	k := &keeper{lease: lease, leases: etcdserverpb.NewLeaseClient(client.ActiveConnection()), idle: make(chan *stream, 1)}
-	k.life, k.close = context.WithCancel(clientv3.WithRequireLeader(context.Background()))
-	return k
-}
+var errProxy = remote.Fatal(errors.New("this address is etcd's grpc-proxy, which answers keep-alives on its own schedule, " +
+	"so a lease through it has no known deadline: give the servers' own addresses, or a TCP balancer such as \"etcd gateway\""))
 
-// keepAlive renews the lease once, and returns the Raft term of the server that answered.
-func (k *keeper) keepAlive(ctx context.Context) (term uint64, err error) {
-	s := new(stream)
+// keepAlive renews a lease once, and returns the Raft term of the server that answered.
+func (r *route) keepAlive(ctx context.Context, lease clientv3.LeaseID) (term uint64, err error) {
+	s := new(keepAliveStream)
 	select {
-	case s = <-k.idle:
+	case s = <-r.idle:
 	default:
-		s.life, s.hangUp = context.WithCancel(k.life)
+		s.life, s.hangUp = context.WithCancel(clientv3.WithRequireLeader(r.life))
 	}
 	spare := context.AfterFunc(ctx, s.hangUp)
-	answer, err := k.exchange(s)
+	if s.Lease_LeaseKeepAliveClient == nil {
+		err = s.open(r.leases)
+	}
+	var answer *etcdserverpb.LeaseKeepAliveResponse
+	if err == nil {
+		answer, err = s.exchange(lease)
+	}
 	if !spare() {
 		err = ctx.Err()
 	}
 	if err != nil {
 		s.hangUp() // a late answer must not pass for the next request's
-		return 0, fmt.Errorf("keep the lease alive: %w", err)
+		return 0, err
 	}
 	select {
-	case k.idle <- s:
+	case r.idle <- s:
 	default:
 		s.hangUp()
 	}
@@ -64,14 +56,22 @@ func (k *keeper) keepAlive(ctx context.Context) (term uint64, err error) {
 	return answer.Header.GetRaftTerm(), nil
 }
 
-func (k *keeper) exchange(s *stream) (_ *etcdserverpb.LeaseKeepAliveResponse, err error) {
-	if s.Lease_LeaseKeepAliveClient == nil {
-		if s.Lease_LeaseKeepAliveClient, err = k.leases.LeaseKeepAlive(s.life, grpc.WaitForReady(true)); err != nil {
-			return nil, err
-		}
+// open makes sure that a server itself answers. Asked to renew a lease that does not
+// exist, a server gives a TTL of 0, and the proxy one of -1.
+func (s *keepAliveStream) open(leases etcdserverpb.LeaseClient) (err error) {
+	if s.Lease_LeaseKeepAliveClient, err = leases.LeaseKeepAlive(s.life); err != nil {
+		return err
 	}
+	answer, err := s.exchange(clientv3.NoLease)
+	if answer.GetTTL() < 0 {
+		return errProxy
+	}
+	return err
+}
+
+func (s *keepAliveStream) exchange(lease clientv3.LeaseID) (*etcdserverpb.LeaseKeepAliveResponse, error) {
 	// After io.EOF it is Recv that gives the cause.
-	if err := s.Send(&etcdserverpb.LeaseKeepAliveRequest{ID: int64(k.lease)}); err != nil && !errors.Is(err, io.EOF) {
+	if err := s.Send(&etcdserverpb.LeaseKeepAliveRequest{ID: int64(lease)}); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	return s.Recv()

@@ -6,9 +6,6 @@ import (
 	"fmt"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
-
-	"github.com/hustings/hustings/arbiter/internal/remote"
-	"github.com/hustings/hustings/driver"
 )
 
 const ticketFormat = "etcd 1 %x"
@@ -17,36 +14,28 @@ func ticketFor(lease clientv3.LeaseID) []byte { return fmt.Appendf(nil, ticketFo
 
 // evict ends the tenure that a ticket names, on behalf of a process that has
 // died. Its work must have ended.
-func evict(ctx context.Context, client *clientv3.Client, ticket []byte) error {
+func (s *session) evict(ctx context.Context, ticket []byte) error {
 	var lease clientv3.LeaseID
 	if _, err := fmt.Sscanf(string(ticket), ticketFormat, &lease); err != nil {
 		return fmt.Errorf("%q is not a ticket for etcd: %w", ticket, err)
 	}
-	return remote.Persist(ctx, func(ctx context.Context) error {
-		return revoke(ctx, client, hedgingFor(client, driver.DefaultTTL), lease)
-	})
+	return s.revoke(ctx, lease)
 }
 
 // askToResign asks the holder of a token to hand over, by touching its key. It
 // does nothing if that tenure is over.
-func askToResign(ctx context.Context, client *clientv3.Client, subject string, token uint64) error {
-	first, err := client.Get(ctx, subject+"/", clientv3.WithFirstCreate()...)
-	if err != nil {
-		return fmt.Errorf("read the keys under %q: %w", subject+"/", err)
+func (s *session) askToResign(ctx context.Context, token uint64) error {
+	first, _, err := s.get(ctx, clientv3.WithFirstCreate()...)
+	if err != nil || len(first.Kvs) == 0 {
+		return err
 	}
-	if len(first.Kvs) == 0 || uint64(first.Kvs[0].CreateRevision) != token {
+	head, key := first.Kvs[0], string(first.Kvs[0].Key)
+	if said, _ := parseValue(head.Value); uint64(head.CreateRevision)+said.Offset != token {
 		return nil
 	}
-	key := string(first.Kvs[0].Key)
-	if len(first.Kvs[0].Value) == 0 {
+	if len(head.Value) == 0 {
 		return fmt.Errorf("%w: %q is another client's lock, which cannot be asked to resign", errors.ErrUnsupported, key)
 	}
-	_, err = client.Txn(ctx).
-		If(clientv3.Compare(clientv3.CreateRevision(key), "=", int64(token))).
-		Then(clientv3.OpPut(key, "", clientv3.WithIgnoreValue(), clientv3.WithIgnoreLease())).
-		Commit()
-	if err != nil {
-		return fmt.Errorf("write the key %q: %w", key, err)
-	}
-	return nil
+	_, err = s.commit(ctx, when(clientv3.Compare(clientv3.CreateRevision(key), "=", head.CreateRevision), touch(key)))
+	return s.outcomeOn("write", fmt.Sprintf("the key %q", key), err)
 }

@@ -14,43 +14,41 @@ import (
 
 // place is a key in the queue, and the lease that keeps it there.
 type place struct {
-	*keeper
+	lease   clientv3.LeaseID
 	ttl     time.Duration // as granted
+	era     remote.Era    // in which it was taken
 	key     string
 	created int64
+}
+
+func (p *place) stands() clientv3.Cmp {
+	return clientv3.Compare(clientv3.CreateRevision(p.key), "=", p.created)
+}
+
+// touch writes a key again as it is, which raises its version.
+func touch(key string) clientv3.Op {
+	return clientv3.OpPut(key, "", clientv3.WithIgnoreValue(), clientv3.WithIgnoreLease())
 }
 
 // join takes a place at the back of the queue.
 func (q *queue) join(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, q.Patience())
 	defer cancel()
-	// If the answer is lost, so is only a lease with no key.
-	granted, err := hedge(ctx, q.hedging(), func(ctx context.Context) (*clientv3.LeaseGrantResponse, error) {
-		return q.client.Grant(ctx, int64((q.Settings.TTL+time.Second-1)/time.Second))
-	})
-	if err := q.outcome("get a lease for", err); err != nil {
+	lease, ttl, err := q.grant(ctx)
+	if err != nil {
 		return err
 	}
-	place := &place{
-		keeper: newKeeper(q.client, granted.ID), ttl: time.Duration(granted.TTL) * time.Second, key: fmt.Sprintf("%s%x", q.prefix, granted.ID),
-	}
+	place := &place{lease: lease, ttl: ttl, era: q.Era(), key: fmt.Sprintf("%s%x%s", q.prefix, lease, keySuffix)}
 	q.place = place
-	if place.ttl < q.Settings.TTL {
-		return remote.Fatal(fmt.Errorf("etcd granted a lease of %v, less than the TTL of %v", place.ttl, q.Settings.TTL))
-	}
-	if place.ttl > q.Settings.TTL {
-		q.Warn(fmt.Sprintf("etcd rounds the TTL of %v up to %v, so a failover takes that long", q.Settings.TTL, place.ttl))
+	if err := q.keepOffset(ctx, place.era.Offset); err != nil {
+		return err
 	}
 
 	// The key is this lease's alone, so the write can be repeated.
+	said := value{Name: q.Name, Address: q.Settings.Advertise, Offset: place.era.Offset}
 	return remote.Persist(ctx, func(ctx context.Context) error {
-		put, err := hedge(ctx, q.hedging(), func(ctx context.Context) (*clientv3.TxnResponse, error) {
-			return q.client.Txn(ctx).
-				If(clientv3.Compare(clientv3.CreateRevision(place.key), "=", 0)).
-				Then(clientv3.OpPut(place.key, value{Name: q.Name, Address: q.Settings.Advertise}.String(), clientv3.WithLease(place.lease))).
-				Else(clientv3.OpGet(place.key)).
-				Commit()
-		})
+		put, err := q.commit(ctx, when(clientv3.Compare(clientv3.CreateRevision(place.key), "=", 0),
+			clientv3.OpPut(place.key, said.String(), clientv3.WithLease(lease)), clientv3.OpGet(place.key)))
 		switch {
 		case errors.Is(err, rpctypes.ErrLeaseNotFound):
 			return remote.ErrGone
@@ -69,22 +67,11 @@ func (q *queue) leave(ctx context.Context) error {
 	if q.place == nil {
 		return nil
 	}
-	q.place.close()
 	ctx, cancel := context.WithTimeout(ctx, q.Patience())
 	defer cancel()
-	err := remote.Persist(ctx, func(ctx context.Context) error {
-		return q.outcome("revoke a lease on", revoke(ctx, q.client, q.hedging(), q.place.lease))
-	})
+	err := q.revoke(ctx, q.place.lease)
 	if err == nil {
 		q.place = nil
-	}
-	return err
-}
-
-func revoke(ctx context.Context, client *clientv3.Client, how hedging, lease clientv3.LeaseID) error {
-	_, err := hedge(ctx, how, func(ctx context.Context) (*clientv3.LeaseRevokeResponse, error) { return client.Revoke(ctx, lease) })
-	if errors.Is(err, rpctypes.ErrLeaseNotFound) {
-		return nil
 	}
 	return err
 }

@@ -2,8 +2,8 @@
 //
 // Each candidate puts one key under the election's prefix, attached to a lease
 // of its own, and the oldest key leads. That is the layout of etcd's own locks
-// and elections, so their clients can share the queue. A handover is one write,
-// the revocation, however many are waiting.
+// and elections, so their clients can share the queue. A handover waits for one
+// write, the revocation, however many are waiting.
 package etcdqueue
 
 import (
@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/hustings/hustings/arbiter/internal/remote"
@@ -25,27 +24,29 @@ const Kind = "etcd"
 
 // Server returns the elections under a prefix.
 func Server(client *clientv3.Client, prefix string) remote.Server {
+	link := newLink(client)
+	open := func(member *remote.Member, election string) *session {
+		return &session{Member: member, link: link, subject: prefix + election, prefix: prefix + election + "/"}
+	}
 	return remote.Server{
 		Kind: Kind,
 		Seat: func(member *remote.Member) (remote.Seat, error) {
 			if strings.Contains(member.Election, "/") {
 				return nil, fmt.Errorf("%w: an election's name cannot hold a slash, or its keys would be in another's queue", driver.ErrConfig)
 			}
-			return &queue{Member: member, client: client, prefix: prefix + member.Election + "/"}, nil
+			return &queue{session: open(member, member.Election)}, nil
 		},
 		AskToResign: func(ctx context.Context, election string, token uint64) error {
-			return askToResign(ctx, client, prefix+election, token)
+			return open(remote.Outsider(), election).askToResign(ctx, token)
 		},
-		Evict: func(ctx context.Context, ticket []byte) error { return evict(ctx, client, ticket) },
+		Evict:      func(ctx context.Context, ticket []byte) error { return open(remote.Outsider(), "").evict(ctx, ticket) },
+		Disconnect: link.close,
 	}
 }
 
 // queue is one member's part in one election.
 type queue struct {
-	*remote.Member
-	client *clientv3.Client
-	prefix string
-
+	*session
 	place *place // until it is known to be revoked; used by Acquire and Release alone
 }
 
@@ -93,6 +94,8 @@ func (q *queue) campaign(ctx context.Context) (remote.Bid, error) {
 	return q.win(ctx)
 }
 
+var errOutdated = errors.New("this member's place is from before etcd's store went back")
+
 // wait keeps the member's place until it is first.
 func (q *queue) wait(ctx context.Context) error {
 	place := q.place
@@ -100,11 +103,16 @@ func (q *queue) wait(ctx context.Context) error {
 	defer due.Stop()
 	for {
 		sight, changed := q.Sight()
-		switch {
+		var quiet <-chan time.Time
+		switch era := q.Era(); {
 		case remote.IsFatal(sight.Problem):
 			return sight.Problem
-		case sight.Holder.ID == place.key:
+		case era.Number != place.era.Number || era.Offset != place.era.Offset:
+			return errOutdated
+		case sight.Holder.ID == place.key && q.Now() >= era.Quiet:
 			return nil
+		case sight.Holder.ID == place.key:
+			quiet = time.After(era.Quiet - q.Now())
 		case sight.Revision >= uint64(place.created) && !sight.Queued(place.key):
 			return remote.ErrGone
 		}
@@ -115,14 +123,15 @@ func (q *queue) wait(ctx context.Context) error {
 		}
 		select {
 		case <-changed:
+		case <-quiet:
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-keep:
 			due.Reset(remote.StandbyInterval(place.ttl))
 			attempt, cancel := context.WithTimeout(ctx, remote.RenewalTimeout(place.ttl))
-			_, err := hedge(attempt, q.hedging(), place.keepAlive)
+			_, err := q.keepAlive(attempt, place.lease)
 			cancel()
-			if errors.Is(err, remote.ErrGone) || ctx.Err() != nil {
+			if errors.Is(err, remote.ErrGone) || remote.IsFatal(err) || ctx.Err() != nil {
 				return errors.Join(err, ctx.Err())
 			}
 			q.Trouble(err)
@@ -135,8 +144,15 @@ func (q *queue) wait(ctx context.Context) error {
 func (q *queue) win(ctx context.Context) (remote.Bid, error) {
 	place := q.place
 	bid := remote.Bid{
-		ID: place.key, Token: uint64(place.created), Ticket: ticketFor(place.lease),
+		ID: place.key, Token: uint64(place.created) + place.era.Offset, Revision: uint64(place.created), Ticket: ticketFor(place.lease),
 		Renew: func(ctx context.Context) error { return q.renew(ctx, place) },
+		Announce: func(ctx context.Context) error {
+			_, err := q.commit(ctx, when(clientv3.Compare(clientv3.Version(place.key), "=", 1), touch(place.key)))
+			return q.outcome("write again", err)
+		},
+		Claim: func(ctx context.Context, claim remote.Claim) error {
+			return q.claim(ctx, q.subject+claimSuffix, place.stands(), claim)
+		},
 	}
 	ctx, cancel := context.WithTimeout(ctx, place.ttl)
 	defer cancel()
@@ -144,6 +160,9 @@ func (q *queue) win(ctx context.Context) (remote.Bid, error) {
 		bid.Sent = q.Now()
 		return q.Attempt(ctx, bid.Renew)
 	})
+	if err == nil && q.Era().Number != place.era.Number {
+		err = errOutdated
+	}
 	return bid, err
 }
 
@@ -151,15 +170,15 @@ var errNewTerm = errors.New("etcd changed its own leader during the renewal")
 
 // renew extends the lease and then confirms that it still means something.
 func (q *queue) renew(ctx context.Context, place *place) error {
-	term, err := hedge(ctx, q.hedging(), place.keepAlive)
+	term, err := q.keepAlive(ctx, place.lease)
 	if err != nil {
 		return err
 	}
 	// A lease outlives its key, and a keep-alive does not pass through Raft.
-	first, err := q.get(ctx, clientv3.WithFirstCreate()...)
+	first, _, err := q.get(ctx, clientv3.WithFirstCreate()...)
 	switch {
 	case err != nil:
-		return q.outcome("read", err)
+		return err
 	case len(first.Kvs) == 0 || first.Kvs[0].CreateRevision != place.created || first.Kvs[0].Lease != int64(place.lease):
 		return remote.ErrGone
 	case first.Header.GetRaftTerm() != term:
@@ -167,25 +186,4 @@ func (q *queue) renew(ctx context.Context, place *place) error {
 		return errNewTerm
 	}
 	return nil
-}
-
-func (q *queue) hedging() hedging { return hedgingFor(q.client, q.Settings.TTL) }
-
-// get makes a linearizable read of the queue.
-func (q *queue) get(ctx context.Context, options ...clientv3.OpOption) (*clientv3.GetResponse, error) {
-	return hedge(ctx, q.hedging(), func(ctx context.Context) (*clientv3.GetResponse, error) {
-		return q.client.Get(ctx, q.prefix, options...)
-	})
-}
-
-func (q *queue) outcome(verb string, err error) error {
-	refused := false
-	for _, refusal := range []error{rpctypes.ErrPermissionDenied, rpctypes.ErrUserEmpty, rpctypes.ErrAuthFailed} {
-		refused = refused || errors.Is(rpctypes.Error(err), refusal)
-	}
-	resource := fmt.Sprintf("the keys under %q", q.prefix)
-	if err != nil && q.client.Ctx().Err() != nil {
-		return remote.Fatal(fmt.Errorf("%s %s: the etcd client has been closed", verb, resource))
-	}
-	return q.Outcome(verb, resource, err, refused)
 }

@@ -10,11 +10,12 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	etcdtransport "go.etcd.io/etcd/client/pkg/v3/transport"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/arbiter/internal/etcdqueue"
@@ -35,6 +36,7 @@ type etcdTarget struct {
 func (*etcdTarget) Scheme() string { return etcdqueue.Kind }
 
 func (t *etcdTarget) Locate(cfg *config.Config) error {
+	cfg.DefaultTTL(remote.DefaultTTL)
 	return cmp.Or(refuse(t.Scheme(), cfg), t.locate(strings.TrimPrefix(cfg.Arbiter, t.Scheme()+"://"), cfg))
 }
 
@@ -86,13 +88,7 @@ func (t *etcdTarget) locate(address string, cfg *config.Config) error {
 func (t *etcdTarget) encrypted() bool { return t.CAFile != "" || t.CertFile != "" }
 
 func (t *etcdTarget) dial(ctx context.Context, member driver.Member) (*remote.Group, error) {
-	// gRPC's own pause between attempts grows to two minutes.
-	redial := backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second}
-	settings := clientv3.Config{
-		Endpoints: t.Endpoints, Username: t.User, Password: t.Password, Logger: zap.NewNop(),
-		DialTimeout: 3 * time.Second, DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: 3 * time.Second,
-		DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: redial, MinConnectTimeout: 5 * time.Second})},
-	}
+	settings := clientv3.Config{Endpoints: t.Endpoints, Username: t.User, Password: t.Password, Logger: zap.NewNop(), DialTimeout: 3 * time.Second}
 	var err error
 	if t.encrypted() {
 		if settings.TLS, err = (etcdtransport.TLSInfo{CertFile: t.CertFile, KeyFile: t.KeyFile, TrustedCAFile: t.CAFile}).ClientConfig(); err != nil {
@@ -114,7 +110,8 @@ func (t *etcdTarget) dial(ctx context.Context, member driver.Member) (*remote.Gr
 		return nil, fmt.Errorf("cannot log in to etcd at %s as %q: %w", strings.Join(t.Endpoints, ","), t.User, err)
 	}
 	server := etcdqueue.Server(client, t.prefix)
-	server.Disconnect = client.Close
+	hangUp := server.Disconnect
+	server.Disconnect = func() error { return errors.Join(hangUp(), client.Close()) }
 	return remote.NewGroup(server, member), nil
 }
 
@@ -128,5 +125,9 @@ func whyNoConnection(ctx context.Context, settings clientv3.Config) error {
 	defer client.Close()
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	return etcdqueue.ConnectionError(ctx, client)
+	_, err = etcdserverpb.NewLeaseClient(client.ActiveConnection()).LeaseTimeToLive(ctx, &etcdserverpb.LeaseTimeToLiveRequest{})
+	if failure := status.Convert(err); failure.Code() == codes.Unavailable {
+		return errors.New(failure.Message())
+	}
+	return nil
 }

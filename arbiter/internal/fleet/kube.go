@@ -34,6 +34,7 @@ type kubeTarget struct {
 func (*kubeTarget) Scheme() string { return kubelease.Kind }
 
 func (t *kubeTarget) Locate(cfg *config.Config) error {
+	cfg.DefaultTTL(remote.DefaultTTL)
 	return cmp.Or(refuse(t.Scheme(), cfg), t.locate(strings.TrimPrefix(cfg.Arbiter, t.Scheme()+"://"), cfg))
 }
 

@@ -2,6 +2,8 @@ package kubelease
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"time"
@@ -11,6 +13,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/hustings/hustings/arbiter/internal/remote"
 )
 
 // view is the latest record, and when it leaves the Lease free.
@@ -41,43 +45,71 @@ func (c *contender) latest() view {
 func (c *contender) see(r record) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if r.revision > c.view.revision {
-		c.replace(r)
+	switch {
+	case c.era != c.Era().Number:
+		c.rewatch() // revisions from two eras cannot be compared
+	case r.revision > c.view.revision:
+		c.replace(r, false)
 	}
 }
 
-// replace needs the mutex.
-func (c *contender) replace(r record) {
-	c.view = c.view.next(r, c.Now())
-	c.Show(r.sight(c.view.free))
+// replace needs the mutex. A holder that did not know of the store's going back has
+// too low a token, and must resign.
+func (c *contender) replace(r record, listed bool) {
+	before := c.view.free
+	if c.view = c.view.next(r, c.Now()); c.view.free != before {
+		c.stale = listed && r.stale(time.Now())
+	}
+	c.Learn(remote.Era{Number: c.era, Revision: r.revision, Offset: r.ledger.Offset, Claimed: r.ledger.Claimed})
+	sight := r.sight(c.view.free)
+	sight.Resign = sight.Resign || sight.Token <= c.Era().Offset && sight.Token != 0
+	if c.stale {
+		sight.Doubt = fmt.Sprintf("%s last renewed its lease at %s by its own clock, and has not been seen to since",
+			sight.Holder.Name, r.lease.Spec.RenewTime.UTC().Format(time.RFC3339))
+	}
+	c.Show(sight)
+}
+
+// suspicion returns how long the watch may stay silent before it is replaced: until
+// the holder is overdue, and again until somebody should have followed it.
+func (c *contender) suspicion() time.Duration {
+	latest := c.latest()
+	left := latest.free - c.Now()
+	switch overdue := left - latest.duration()/2; {
+	case overdue > 0:
+		return overdue + rand.N(turn)
+	case left > 0:
+		return left + turn + rand.N(turn)
+	default:
+		return remote.RehearsalInterval(c.Settings.TTL)
+	}
 }
 
 // Follow lists the Lease and watches it from there.
 func (c *contender) Follow(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	// Servers end watches so as to spread their load; this bounds a silent one too.
+	// Servers end watches so as to spread their load.
 	life := 5*time.Minute + rand.N(5*time.Minute)
 	silence := time.AfterFunc(c.Patience(), cancel)
 	defer silence.Stop()
 
 	listed, events, err := c.listAndWatch(ctx, life)
+	if errors.Is(err, remote.ErrSilent) { // a new connection may do better
+		silence.Reset(c.Patience())
+		listed, events, err = c.listAndWatch(ctx, life)
+	}
 	if err != nil {
 		return err
 	}
 	defer events.Stop()
 	c.mutex.Lock()
-	c.rewatch = cancel
-	c.replace(listed) // even if it is older: the store may have been restored
+	c.rewatch, c.era = cancel, c.Era().Number
+	c.replace(listed, true) // even if it is older: the store may have been restored
 	c.mutex.Unlock()
 
 	for {
-		// If a holder goes quiet and nobody follows it, suspect the watch.
-		if left := c.latest().free - c.Now(); left > 0 {
-			silence.Reset(left + turn + rand.N(turn))
-		} else {
-			silence.Reset(life)
-		}
+		silence.Reset(c.suspicion())
 		select {
 		case event, open := <-events.ResultChan():
 			if !open || event.Type == watch.Error {
@@ -99,6 +131,8 @@ func (c *contender) listAndWatch(ctx context.Context, life time.Duration) (recor
 	if err != nil {
 		return record{}, nil, err
 	}
+	ctx, done := c.store.traced(ctx)
+	defer done()
 	events, err := c.store.leases.Watch(ctx, metav1.ListOptions{
 		FieldSelector:   c.store.selector(),
 		ResourceVersion: strconv.FormatUint(listed.revision, 10),

@@ -20,6 +20,9 @@ import (
 const (
 	annotation  = "hustings/election"
 	noteVersion = 1
+
+	ledgerAnnotation = "hustings/ledger"
+	ledgerVersion    = 1
 )
 
 // note is what a Lease's own fields cannot say. Safety rests on none of it.
@@ -33,12 +36,23 @@ type note struct {
 	Line    []string `json:"line,omitempty"` // identities, the next first
 }
 
+// ledger is what outlasts a tenure. It is absent until it is needed. It has an
+// annotation of its own, since the first release rewrites the note with only the
+// fields that it knows.
+type ledger struct {
+	Version int       `json:"version"`
+	Offset  uint64    `json:"offset,omitempty"` // see [remote.Era]
+	Claimed time.Time `json:"claimed,omitzero"`
+	ClaimID string    `json:"claim_id,omitempty"`
+}
+
 // record is one version of the Lease. Its methods never change it: those that
 // return a Lease return the next write, conditional on this UID and version.
 type record struct {
 	lease    *coordinationv1.Lease // with no resource version if it does not exist
 	revision uint64
 	note     note
+	ledger   ledger
 }
 
 // absent is the record of a Lease that did not exist at a revision.
@@ -63,11 +77,14 @@ func parse(lease *coordinationv1.Lease) (record, error) {
 	if json.Unmarshal([]byte(lease.Annotations[annotation]), &r.note) != nil || r.note.Version != noteVersion {
 		r.note = note{}
 	}
+	if json.Unmarshal([]byte(lease.Annotations[ledgerAnnotation]), &r.ledger) != nil || r.ledger.Version != ledgerVersion || r.ledger.Offset >= remote.MostOffset {
+		r.ledger = ledger{}
+	}
 	r.note.Line = r.note.Line[:min(len(r.note.Line), longestLine)]
 	if r.holder() == "" || r.note.Holder != r.holder() {
 		r.note = note{Line: r.note.Line}
 	} else if r.note.Token == 0 {
-		r.note.Token = revision
+		r.note.Token = revision + r.ledger.Offset
 	}
 	return r, nil
 }
@@ -88,7 +105,27 @@ func (r record) with(n note) *coordinationv1.Lease {
 	text, _ := json.Marshal(n) // plain data
 	lease := r.lease.DeepCopy()
 	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, annotation, string(text))
+	if r.ledger != (ledger{}) {
+		r.ledger.Version = ledgerVersion
+		text, _ = json.Marshal(r.ledger)
+		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, ledgerAnnotation, string(text))
+	}
 	return lease
+}
+
+// in returns the record with what a member knows added to its ledger, for the next write.
+func (r record) in(era remote.Era) record {
+	r.ledger.Offset = max(r.ledger.Offset, era.Offset)
+	if era.Claimed.After(r.ledger.Claimed) {
+		r.ledger.Claimed, r.ledger.ClaimID = era.Claimed.UTC(), ""
+	}
+	return r
+}
+
+// stale reports whether the lease has run out by its own stamp. That is another
+// host's clock, so it may cast doubt on a holder but never frees the Lease.
+func (r record) stale(now time.Time) bool {
+	return r.holder() != "" && r.lease.Spec.RenewTime != nil && now.Sub(r.lease.Spec.RenewTime.Time) > r.duration()
 }
 
 // acquired drops from the line all who were ahead and have missed their turn.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -29,9 +30,10 @@ var errStale = errors.New("the Lease has changed")
 
 // store reads and writes one Lease.
 type store struct {
-	leases Leases
-	name   string
-	member *remote.Member // judges refusals
+	leases   Leases
+	name     string
+	member   *remote.Member // judges refusals, and keeps the era
+	watchdog *remote.Watchdog
 }
 
 // selector picks the one Lease, which also lets a Role grant it by name.
@@ -42,13 +44,20 @@ func (s store) selector() string {
 // read makes a consistent read. It lists, since a watch can start from a list's
 // version even if the Lease is absent, or older than the server's history.
 func (s store) read(ctx context.Context) (record, error) {
+	ctx, done := s.traced(ctx)
+	defer done()
+	era := s.member.Era()
 	list, err := s.leases.List(ctx, metav1.ListOptions{FieldSelector: s.selector()})
 	if err := s.outcome("list", err); err != nil {
 		return record{}, err
 	}
 	revision, err := parseVersion(list.ResourceVersion)
-	if err != nil || len(list.Items) == 0 {
-		return absent(s.name, revision), err
+	if err != nil {
+		return record{}, err
+	}
+	s.member.Observe(era, revision, false)
+	if len(list.Items) == 0 {
+		return absent(s.name, revision), nil
 	}
 	found, err := parse(&list.Items[0])
 	found.revision = revision
@@ -57,18 +66,20 @@ func (s store) read(ctx context.Context) (record, error) {
 
 // write creates or updates. An update of a Lease that has been deleted would
 // create it again, whatever its resource version: the UID is what prevents that.
-func (s store) write(ctx context.Context, lease *coordinationv1.Lease) (_ record, err error) {
+func (s store) write(ctx context.Context, lease *coordinationv1.Lease, dryRun ...string) (_ record, err error) {
+	ctx, done := s.traced(ctx)
+	defer done()
 	verb := "update"
 	if lease.ResourceVersion == "" {
 		verb = "create"
-		lease, err = s.leases.Create(ctx, lease, metav1.CreateOptions{})
+		lease, err = s.leases.Create(ctx, lease, metav1.CreateOptions{DryRun: dryRun})
 	} else {
-		lease, err = s.leases.Update(ctx, lease, metav1.UpdateOptions{})
+		lease, err = s.leases.Update(ctx, lease, metav1.UpdateOptions{DryRun: dryRun})
 	}
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || verb == "update" && apierrors.IsNotFound(err) {
 		return record{}, errStale
 	}
-	if err := s.outcome(verb, err); err != nil {
+	if err := s.outcome(verb, err); err != nil || len(dryRun) > 0 {
 		return record{}, err
 	}
 	return parse(lease)
@@ -104,6 +115,9 @@ func (s store) amendLatest(ctx context.Context, edit func(record) *coordinationv
 }
 
 func (s store) outcome(verb string, err error) error {
+	if errors.Is(err, net.ErrClosed) {
+		err = remote.ErrSilent
+	}
 	refused := apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsNotFound(err) || apierrors.IsInvalid(err)
 	return s.member.Outcome(verb, fmt.Sprintf("leases.coordination.k8s.io %q", s.name), cmp.Or(throttled(err), err), refused)
 }
@@ -120,19 +134,19 @@ const ticketFormat = "kubernetes 1 %q %q"
 
 // evict ends the tenure that a ticket names, on behalf of a process that has
 // died. Its work must have ended.
-func evict(ctx context.Context, leases Leases, ticket []byte) error {
-	var name, identity string
-	if _, err := fmt.Sscanf(string(ticket), ticketFormat, &name, &identity); err != nil {
+func (s store) evict(ctx context.Context, ticket []byte) error {
+	var identity string
+	if _, err := fmt.Sscanf(string(ticket), ticketFormat, &s.name, &identity); err != nil {
 		return fmt.Errorf("%q is not a ticket for Kubernetes: %w", ticket, err)
 	}
-	_, err := store{leases, name, new(remote.Member)}.amendLatest(ctx, func(r record) *coordinationv1.Lease { return r.without(identity) })
+	_, err := s.amendLatest(ctx, func(r record) *coordinationv1.Lease { return r.without(identity) })
 	return err
 }
 
 // askToResign asks the holder of a token to hand over. It does nothing if that
 // tenure is over.
-func askToResign(ctx context.Context, leases Leases, name string, token uint64) error {
-	_, err := store{leases, name, new(remote.Member)}.amendLatest(ctx, func(r record) *coordinationv1.Lease {
+func (s store) askToResign(ctx context.Context, token uint64) error {
+	_, err := s.amendLatest(ctx, func(r record) *coordinationv1.Lease {
 		if r.note.Token != token {
 			return nil
 		}

@@ -32,7 +32,8 @@ const (
 	acquire move = iota
 	adopt        // its acquiring write landed, though no answer came
 	enrol
-	release // its last tenure is over, and still on the record
+	release  // its last tenure is over, and still on the record
+	rehearse // a dry run, to learn whether it could write
 )
 
 // bidder decides when one candidate writes. It reads no clock and sends nothing.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/status"
@@ -22,11 +22,35 @@ func (g *Group) observe(election string) (*Member, error) {
 	if err := driver.CheckName(election); err != nil {
 		return nil, fmt.Errorf("%w: election %q: %w", driver.ErrConfig, election, err)
 	}
-	observer, err := driver.Member{Name: "observer", Logger: slog.New(slog.DiscardHandler)}.Complete() // the name is never sent
-	if err == nil {
-		member, _, err = g.follow(election, driver.Settings{Member: observer})
-	}
+	member, _, err := g.follow(election, Outsider().Settings)
 	return member, err
+}
+
+// vouch waits a little for a sign of life from the holder. Where the arbiter
+// expires nothing, a first sight cannot tell a live one from a dead one.
+func (m *Member) vouch(ctx context.Context) {
+	const shortest, longest = 500 * time.Millisecond, 4 * time.Second
+	first, _ := m.Sight()
+	if first.Holder.ID == "" || first.Expires == 0 && first.Doubt == "" {
+		return
+	}
+	began := m.Now()
+	ctx, cancel := context.WithTimeout(ctx, min(max(first.Expires-began, shortest), longest))
+	defer cancel()
+	_, err := m.await(ctx, func(sight Sight) bool { return sight.Expires != first.Expires || sight.Doubt != first.Doubt })
+	if err == nil || first.Doubt != "" {
+		return
+	}
+	unseen := fmt.Sprintf("%s has not been seen to renew its lease", first.Holder.Name)
+	if now := m.Now(); now-began < first.Expires-now { // a live holder would have, by half way
+		m.Warn(unseen + ", and may be gone")
+		return
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.sight.Expires == first.Expires {
+		m.sight.Doubt = unseen
+	}
 }
 
 // Status gives the arbiter's own record as soon as it has answered, or why it has not.

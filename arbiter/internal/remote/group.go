@@ -4,13 +4,14 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
 	"github.com/hustings/hustings/driver"
 )
 
-// Seat is one election on one kind of arbiter. It gets Report and Leave by embedding its [Member].
+// Seat is one election on one kind of arbiter. It gets Report, Leave and Claim by embedding its [Member].
 type Seat interface {
 	driver.Seat
 	// Follow reads the election, watches it, and passes what it sees to
@@ -26,7 +27,7 @@ type Server struct {
 	// AskToResign does nothing if the tenure with that token is over.
 	AskToResign func(ctx context.Context, election string, token uint64) error
 	Evict       func(ctx context.Context, ticket []byte) error
-	Disconnect  func() error // nil if the connection is the user's
+	Disconnect  func() error // may be nil
 }
 
 // Group is one member's elections on a server. It is a [driver.Arbiter], a
@@ -44,6 +45,7 @@ type Group struct {
 
 // NewGroup sends nothing.
 func NewGroup(server Server, member driver.Member) *Group {
+	member.TTL = cmp.Or(member.TTL, DefaultTTL)
 	g := &Group{server: server, member: member, members: map[string]*Member{}}
 	g.running, g.stop = context.WithCancel(context.Background())
 	return g
@@ -52,7 +54,7 @@ func NewGroup(server Server, member driver.Member) *Group {
 // Kind names the server.
 func (g *Group) Kind() string { return g.server.Kind }
 
-// Member returns the configuration as it was given.
+// Member returns the configuration, with the default TTL that suits a server.
 func (g *Group) Member() driver.Member { return g.member }
 
 // Join begins to follow the named election.
@@ -65,11 +67,8 @@ func (g *Group) Join(election string, settings driver.Settings, host driver.Host
 }
 
 func (g *Group) follow(election string, settings driver.Settings) (*Member, Seat, error) {
-	member := &Member{
-		Name: settings.Name, Election: election, Settings: settings, Now: settings.Clock,
-		group: g, kind: g.server.Kind, log: settings.Logger.With("election", election),
-		sight: Sight{Problem: errConnecting}, changed: make(chan struct{}),
-	}
+	member := newMember(election, settings)
+	member.group, member.kind = g, g.server.Kind
 	seat, err := g.server.Seat(member)
 	if err != nil {
 		return nil, nil, err

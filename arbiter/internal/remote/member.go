@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -22,11 +21,12 @@ type Candidate struct {
 
 // Sight is what a member last saw of its election.
 type Sight struct {
-	Revision uint64        // of the arbiter's store; tokens are on the same scale
+	Revision uint64        // of the arbiter's store
 	Holder   Candidate     // zero if there is none
 	Token    uint64        // zero if the holder has none
 	Expires  time.Duration // when the holder's lease runs out unless renewed; zero if the arbiter decides
 	Resign   bool          // the holder has been asked to
+	Doubt    string        // why the holder may not be leading, if there is a reason
 	Line     []Candidate   // those known to be waiting, the next first
 	Warning  string
 
@@ -58,12 +58,26 @@ type Member struct {
 
 	mutex       sync.Mutex
 	sight       Sight
+	era         Era
 	changed     chan struct{} // closed and replaced at each change
 	tenure      *tenure       // the latest, which may be over
 	campaigning bool
 	trouble     error // why the campaign's last request failed
 	warning     string
 	allowed     []string // the verbs that have worked
+}
+
+// Outsider returns a member of no election, for a request from outside one.
+func Outsider() *Member {
+	member, _ := driver.Member{Name: "outsider", Logger: slog.New(slog.DiscardHandler)}.Complete() // these are valid
+	return newMember("", driver.Settings{Member: member})
+}
+
+func newMember(election string, settings driver.Settings) *Member {
+	return &Member{
+		Name: settings.Name, Election: election, Settings: settings, Now: settings.Clock,
+		log: settings.Logger.With("election", election), sight: Sight{Problem: errConnecting}, changed: make(chan struct{}),
+	}
 }
 
 // Show replaces what the member sees, and tells its work if that concerns it.
@@ -112,21 +126,6 @@ func (m *Member) await(ctx context.Context, wanted func(Sight) bool) (Sight, err
 		}
 	}
 	return Sight{}, ctx.Err()
-}
-
-// vouch waits a little to see the lease renewed or run out. Where the arbiter
-// expires nothing, a first sight cannot tell a live holder from a dead one.
-func (m *Member) vouch(ctx context.Context) {
-	const longest = 4 * time.Second
-	first, _ := m.Sight()
-	if first.Holder.ID == "" || first.Expires == 0 {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, min(first.Expires-m.Now(), longest))
-	defer cancel()
-	if _, err := m.await(ctx, func(sight Sight) bool { return sight.Expires != first.Expires }); err != nil && m.Now() < first.Expires {
-		m.Warn(fmt.Sprintf("%s has not been seen to renew its lease, and may be gone", first.Holder.Name))
-	}
 }
 
 func (m *Member) follow(ctx context.Context, seat Seat) {

@@ -1,6 +1,8 @@
 package remote
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,14 +19,18 @@ func (m *Member) leader() (leader driver.View, reason string) {
 		return driver.View{Leader: m.Name, Token: m.tenure.term.Grant().Token, Address: m.Settings.Advertise}, ""
 	case sight.Problem != nil:
 		reason = fmt.Sprintf("%s cannot be read: %v", m.kind, sight.Problem)
+	case (sight.Holder.ID == "" || sight.Doubt != "") && m.Now() < m.era.Quiet:
+		reason = errQuiet.Error()
 	case sight.Holder.ID == "" && len(sight.Line) == 0 && !m.campaigning:
 		reason = "nobody is campaigning"
 	case sight.Holder.ID == "":
 		reason = "the lease is free, and no candidate has taken it yet"
-	case m.tenure != nil && m.tenure.id == sight.Holder.ID:
+	case m.tenure != nil && m.tenure.ID == sight.Holder.ID:
 		reason = "this member's tenure is over"
 	case sight.Expires != 0 && sight.Expires <= m.Now():
 		reason = fmt.Sprintf("the lease of %s has run out", sight.Holder.Name)
+	case sight.Doubt != "":
+		reason = sight.Doubt
 	default:
 		return driver.View{Leader: sight.Holder.Name, Token: sight.Token, Address: sight.Holder.Address}, ""
 	}
@@ -34,6 +40,16 @@ func (m *Member) leader() (leader driver.View, reason string) {
 	return driver.View{}, reason
 }
 
+var errQuiet = errors.New("the arbiter's store has been restored or replaced, so its old leases must first run out")
+
+// obstacle returns why the member could not take over. It needs the mutex.
+func (m *Member) obstacle() error {
+	if m.sight.Problem == nil && m.Now() < m.era.Quiet {
+		return errQuiet
+	}
+	return cmp.Or(m.sight.Problem, m.trouble)
+}
+
 // Report describes the election as the member sees it.
 func (m *Member) Report() status.Report {
 	m.mutex.Lock()
@@ -41,11 +57,12 @@ func (m *Member) Report() status.Report {
 	leader, reason := m.leader()
 	report := status.Report{
 		Reason: reason, Mode: "quorum", Exclusive: true, Nominator: election.NextInLine,
-		Ready: m.sight.Problem == nil, ListsAgree: true, Warnings: m.warnings(), Members: m.members(leader),
+		Ready: true, ListsAgree: true, Warnings: m.warnings(), Members: m.members(leader),
 	}
-	if !report.Ready {
-		report.NotReady = m.sight.Problem.Error()
-	} else if len(m.sight.Line) > 0 {
+	if err := m.obstacle(); err != nil {
+		report.Ready, report.NotReady = false, err.Error()
+	}
+	if m.sight.Problem == nil && len(m.sight.Line) > 0 {
 		report.NextInLine = new(m.sight.Line[0].Name)
 	}
 	if leader.Leader != "" {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math/rand/v2"
 	"time"
+
+	"github.com/hustings/hustings/driver"
 )
 
 const (
@@ -36,7 +38,7 @@ func Persist(ctx context.Context, request func(context.Context) error) error {
 	var retry Backoff
 	for {
 		err := request(ctx)
-		if err == nil || IsFatal(err) || errors.Is(err, ErrGone) || !retry.Wait(ctx, err) {
+		if err == nil || IsFatal(err) || errors.Is(err, ErrGone) || errors.Is(err, driver.ErrClaimed) || !retry.Wait(ctx, err) {
 			return err
 		}
 	}

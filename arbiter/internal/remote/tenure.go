@@ -3,6 +3,8 @@ package remote
 import (
 	"context"
 	"errors"
+	"fmt"
+	"sync"
 	"time"
 
 	"github.com/hustings/hustings/driver"
@@ -10,16 +12,22 @@ import (
 
 // Bid is a bid that has won.
 type Bid struct {
-	ID     string
-	Token  uint64
-	Sent   time.Duration // when the request that the lease counts from was sent
-	Ticket []byte
+	ID       string
+	Token    uint64
+	Revision uint64        // of the write that it began with
+	Sent     time.Duration // when the request that the lease counts from was sent
+	Ticket   []byte
 	// Renew returns nil only if the lease now lasts a TTL from when it was called.
 	Renew func(context.Context) error
+	// Announce, unless it is nil, tells the others that the tenure has begun. The
+	// work does not wait for it.
+	Announce func(context.Context) error
+	// Claim makes one conditional write. It returns [driver.ErrClaimed] or [ErrGone] if it cannot.
+	Claim func(context.Context, Claim) error
 }
 
 type tenure struct {
-	id      string
+	Bid
 	term    *driver.Lease
 	stop    context.CancelFunc
 	stopped chan struct{}
@@ -29,8 +37,8 @@ type tenure struct {
 // heed acts on what the arbiter says of the tenure between renewals.
 func (t *tenure) heed(sight Sight) {
 	switch {
-	case sight.Revision < t.term.Grant().Token: // from before it began
-	case sight.Holder.ID != t.id:
+	case sight.Revision < t.Revision: // from before it began
+	case sight.Holder.ID != t.ID:
 		t.term.End() // no grace: a successor may be at work already
 	case sight.Resign:
 		t.term.Stop(driver.ErrResigned)
@@ -41,7 +49,7 @@ func (t *tenure) heed(sight Sight) {
 func (m *Member) Hold(bid Bid) *driver.Lease {
 	term := driver.NewLease(m.Settings, driver.Grant{Token: bid.Token, Sent: bid.Sent, Ticket: bid.Ticket})
 	ctx, stop := context.WithCancel(context.Background())
-	held := &tenure{id: bid.ID, term: term, stop: stop, stopped: make(chan struct{})}
+	held := &tenure{Bid: bid, term: term, stop: stop, stopped: make(chan struct{})}
 	m.mutex.Lock()
 	m.tenure = held
 	m.notify()
@@ -49,6 +57,12 @@ func (m *Member) Hold(bid Bid) *driver.Lease {
 
 	go func() {
 		defer close(held.stopped)
+		var announcing sync.WaitGroup
+		defer announcing.Wait()
+		defer stop()
+		if bid.Announce != nil {
+			announcing.Go(func() { m.proclaim(ctx, bid) })
+		}
 		if err := m.renew(ctx, term, bid); err != nil {
 			m.log.Warn("the lease was not renewed", "token", bid.Token, "error", err)
 		}
@@ -58,6 +72,12 @@ func (m *Member) Hold(bid Bid) *driver.Lease {
 		m.notify()
 	}()
 	return term
+}
+
+func (m *Member) proclaim(ctx context.Context, bid Bid) {
+	if err := Persist(ctx, func(ctx context.Context) error { return m.Attempt(ctx, bid.Announce) }); IsFatal(err) {
+		m.Warn(fmt.Sprint("the others cannot be told that this member leads: ", err))
+	}
 }
 
 // Drop stops renewing, and returns once no renewal is under way.

@@ -24,7 +24,7 @@ func hold(t *testing.T, renew func(context.Context) error) (*Member, *driver.Lea
 		log: slog.New(slog.DiscardHandler), changed: make(chan struct{}),
 	}
 	t.Cleanup(m.Drop)
-	return m, m.Hold(Bid{ID: "bid", Token: 5, Sent: m.Now(), Renew: renew})
+	return m, m.Hold(Bid{ID: "bid", Token: 5, Revision: 5, Sent: m.Now(), Renew: renew})
 }
 
 func TestARenewalCountsFromItsSending(t *testing.T) {

@@ -2,6 +2,10 @@ package remote
 
 import "time"
 
+// DefaultTTL lets a leader ride out a change of etcd's own leader, which can stall
+// etcd, and so Kubernetes, for three seconds.
+const DefaultTTL = 10 * time.Second
+
 // The fractions of the TTL that a member keeps to on a server.
 
 // renewalInterval lets a stall of half a TTL end before the default grace begins.
@@ -21,6 +25,16 @@ func StandbyInterval(ttl time.Duration) time.Duration { return ttl / 4 }
 // HedgeDelay is how long a request waits before it also goes to the next server.
 // Three servers are tried within one RenewalTimeout.
 func HedgeDelay(ttl time.Duration) time.Duration { return min(ttl/12, 250*time.Millisecond) }
+
+// silence is how long a connection may leave a request unanswered before it is
+// replaced. A leader then has time for one more renewal.
+func silence(ttl time.Duration) time.Duration {
+	return min(max(RenewalTimeout(ttl), 500*time.Millisecond), 4*time.Second)
+}
+
+// RehearsalInterval is how often a candidate that has no other cause to write
+// makes sure that it still could.
+func RehearsalInterval(ttl time.Duration) time.Duration { return max(3*ttl, 5*time.Second) }
 
 // Patience returns how long to wait for any answer but a renewal's.
 func (m *Member) Patience() time.Duration {

@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheFractionsFitEachOther(t *testing.T) {
-	for _, ttl := range []time.Duration{driver.LeastTTL, driver.DefaultTTL, driver.MostTTL} {
+	for _, ttl := range []time.Duration{driver.LeastTTL, driver.DefaultTTL, DefaultTTL, driver.MostTTL} {
 		member := driver.Member{TTL: ttl, Clock: func() driver.Instant { return 1 }}
 		working := driver.NewLease(driver.Settings{Member: member}, driver.Grant{Sent: 1}).Remaining() - ttl/4
 		for claim, holds := range map[string]bool{
@@ -17,6 +17,8 @@ func TestTheFractionsFitEachOther(t *testing.T) {
 			"a retry is quicker than a renewal":           renewalRetry(ttl) < renewalInterval(ttl),
 			"a place survives a renewal that times out":   StandbyInterval(ttl)+2*RenewalTimeout(ttl) < ttl,
 			"three servers are tried within one renewal":  3*HedgeDelay(ttl) < RenewalTimeout(ttl),
+			"a silent connection is replaced in time":     ttl < driver.DefaultTTL || renewalInterval(ttl)+silence(ttl)+renewalRetry(ttl) < working,
+			"the default outlasts an election of etcd's":  ttl != DefaultTTL || 3*time.Second+renewalRetry(ttl) < ttl/2,
 		} {
 			if !holds {
 				t.Errorf("at a TTL of %v it is not so that %s", ttl, claim)

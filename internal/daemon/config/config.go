@@ -83,6 +83,13 @@ func (c *Config) Refuse(reason string, keys ...string) error {
 	return nil
 }
 
+// DefaultTTL sets the TTL that suits an arbiter, unless the user gave one.
+func (c *Config) DefaultTTL(ttl time.Duration) {
+	if _, given := c.origins["ttl"]; !given {
+		c.TTL = ttl
+	}
+}
+
 // check refuses settings that contradict each other. What concerns the cluster
 // and the lease is for the library to judge.
 func (c *Config) check(use Use) error {

@@ -46,7 +46,7 @@ func (c *Config) nodeFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Listen, "listen", "", "the `address` to bind (default this member's port; on loopback if every peer is)")
 	flags.StringVar(&c.DataDir, "data-dir", "", "the `directory` where a voter stores its promises")
 	flags.Var(&c.Lost, "lost", "voters that are gone for good, as `NAME,...`, when no majority of the old list is left")
-	durationVar(flags, &c.TTL, "ttl", driver.DefaultTTL, "how long a lease lasts")
+	durationVar(flags, &c.TTL, "ttl", driver.DefaultTTL, "how long a lease lasts; an --arbiter may have its own default")
 	durationVar(flags, &c.MaxTTL, "max-ttl", 0, "the longest lease that this member grants (default the TTL)")
 	durationVar(flags, &c.Grace, "grace", 0, "how long before a lease ends its work is told to stop (default TTL/4)")
 	choiceVar(flags, &c.Mode, "mode", "whether a leader needs a majority, or each partition has one", "quorum", "available")
