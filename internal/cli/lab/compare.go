@@ -49,7 +49,7 @@ in kkm:dfs. Every run is judged as by "hustings sim", with the same exit codes.`
 	c.graph.declare(flags)
 	flags.IntSliceVar(&c.sweep.Sizes, "sizes", nil, "the family's `SIZES`, in nodes (default 8,64,512)")
 	flags.StringSliceVar(&c.sweep.Orders, "ids", nil, "the `ORDERS` of the ids (default ascending,descending,random)")
-	flags.IntVar(&c.sweep.Seeds, "seeds", 10, "run the seeds 1 to `N` wherever ids or delays are random")
+	flags.IntVar(&c.sweep.Seeds, "seeds", 10, "run the seeds 1 to `N` wherever ids, delays or draws are random")
 	flags.StringVar(&c.sweep.Schedule, "schedule", string(instance.LockStep), "the `SCHEDULE`: lockstep or random")
 	flags.StringVar(&c.sweep.Initiators, "initiators", "all", "the `IDS` that begin each election, or all")
 	flags.StringVar(&c.csv, "csv", "", "also write the table to a `FILE`, as CSV")

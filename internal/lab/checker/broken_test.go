@@ -59,7 +59,7 @@ func (p *erratic) act(env election.Env, event uint64) {
 		case choice < 10:
 			env.Send(election.Port(random.IntN(p.ports)), noise{random.Uint64N(2)})
 		case choice < 12:
-			env.SetTimer(election.Timer(random.IntN(2)), election.Duration(random.IntN(3)))
+			env.SetTimer(election.Timer(random.IntN(2)), election.Duration(random.IntN(5)))
 		case choice == 12:
 			env.StopTimer(0)
 		case choice == 13 && event > 0:

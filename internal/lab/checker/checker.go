@@ -121,6 +121,7 @@ func (o Options) rules(s *instance.Setup) rules {
 	}
 	r.persistent = !o.NoReduction && r.crashes == r.recoveries
 	r.dropIgnored = !o.NoReduction && !r.timed() && r.recoveries == 0
+	r.mayForgetTime = !o.NoReduction && r.timing == election.BoundedDelay && !r.reorder
 	if termed(s) {
 		r.terms = cmp.Or(o.Terms, DefaultTerms)
 		r.branch()
@@ -166,7 +167,7 @@ func (c *checker) check(ctx context.Context, s *instance.Setup, r rules) (done b
 	if c.Limits.Progress != nil {
 		limits.Progress = func(stats explore.Stats) { c.Limits.Progress(c.total.Plus(stats)) }
 	}
-	m, result, err := search(ctx, s, r, limits)
+	m, result, err := searchTimed(ctx, s, r, limits)
 	if err != nil {
 		return true, fmt.Errorf("%s cannot be checked: %w", s.Algorithm.Name, err)
 	}

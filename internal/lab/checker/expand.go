@@ -134,7 +134,7 @@ func (x *expander) surveyNode(state explore.State, l *local, timersMayFire bool)
 	}
 	x.events = events
 	for index, t := range l.timers {
-		if t.left == 0 && timersMayFire {
+		if t.left == 0 && timersMayFire || t.left == awaiting && !x.awaitsMessage(state, l.node) {
 			urgent = true
 			x.events = append(x.events, event{kind: eventTimeout, node: l.node, index: index})
 		}
@@ -206,7 +206,11 @@ func (x *expander) apply(state explore.State, e event) *step {
 		return &noStep
 	}
 	s := x.stepFor(state, e)
+	var taken item
 	if e.kind == eventDeliver {
+		if x.roundTrips {
+			taken = x.queues.Get(state[e.queue]).items[0]
+		}
 		x.remove(state, e)
 	}
 	state[e.node] = s.next
@@ -219,6 +223,9 @@ func (x *expander) apply(state explore.State, e event) *step {
 		for _, at := range x.inbound[e.node] {
 			state[at] = emptyQueue
 		}
+	}
+	if x.roundTrips {
+		x.remark(state, e, s, taken)
 	}
 	return s
 }

@@ -91,6 +91,7 @@ type step struct {
 	sends   []send
 	ignored bool // nothing changed and nothing was sent
 	stops   bool
+	awaits  bool  // it set the timer that waits for a round trip
 	err     error // the algorithm cannot be checked
 
 	draws  []draw
@@ -151,7 +152,7 @@ func (m *model) handle(key stepKey, draws []draw) *step {
 	}
 	next := m.addLocal(e.local)
 	ignored := next == key.local() && len(e.sends) == 0 && e.err == nil
-	return &step{next: next, sends: e.sends, ignored: ignored, stops: e.stopped, err: e.err, draws: e.draws, beyond: e.beyond}
+	return &step{next: next, sends: e.sends, ignored: ignored, stops: e.stopped, awaits: e.awaits && e.isAwaiting() && !e.stopped, err: e.err, draws: e.draws, beyond: e.beyond}
 }
 
 // advanceKey is a local's number and a power of two: the ticks that pass.
@@ -182,6 +183,7 @@ type env struct {
 	draws  []draw
 	drawn  int // how many of them
 	beyond bool
+	awaits bool
 }
 
 func (e *env) snapshot(process election.Process) (election.Process, string) {
@@ -238,12 +240,16 @@ func (e *env) Send(port election.Port, message election.Message) {
 }
 
 func (e *env) SetTimer(name election.Timer, after election.Duration) {
+	outlasts := e.model.roundTrips && after > 2 // as Δ is 1
 	if !e.model.timed() {
 		after = 0
 	}
 	e.StopTimer(name)
 	e.timers = append(e.timers, timer{name, max(after, 0)})
 	slices.SortFunc(e.timers, func(a, b timer) int { return cmp.Compare(a.name, b.name) })
+	if outlasts {
+		e.await(name)
+	}
 }
 
 func (e *env) StopTimer(name election.Timer) {

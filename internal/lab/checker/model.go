@@ -21,10 +21,12 @@ type rules struct {
 	notices    bool // the processes are Noticers, and may crash
 	safetyOnly bool
 
-	clock       bool // states include the time, because some process reads it
-	branches    bool // a step may have several outcomes, or none within the terms
-	persistent  bool // explore only a persistent set of each state's events
-	dropIgnored bool // deliver at once a message that changes nothing
+	clock         bool // states include the time, because some process reads it
+	branches      bool // a step may have several outcomes, or none within the terms
+	mayForgetTime bool // a large search may try the untimed model
+	roundTrips    bool // this is the untimed model
+	persistent    bool // explore only a persistent set of each state's events
+	dropIgnored   bool // deliver at once a message that changes nothing
 }
 
 func (r *rules) timed() bool { return r.timing != election.Asynchronous }

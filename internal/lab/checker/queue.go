@@ -17,6 +17,7 @@ type queue struct {
 type item struct {
 	letter uint32
 	left   uint32 // in a timed model, the ticks until it must have arrived
+	marks  uint32 // in the untimed model
 }
 
 const emptyQueue = 0
@@ -31,6 +32,7 @@ const (
 	editAppend edit = iota // a letter
 	editRemove             // the item at an index
 	editAge                // by one tick
+	editMark               // a count of items, and the mark that only they have
 )
 
 // argumentBits is the room for the argument of an [editKey] or a [stepKey].
@@ -52,6 +54,13 @@ func (m *model) computeEdit(key editKey) uint32 {
 		for i := range items {
 			items[i].left--
 		}
+	case editMark:
+		for i := range items {
+			mark := argument & (1<<markBits - 1)
+			if items[i].marks &^= mark; i < int(argument>>markBits) {
+				items[i].marks |= mark
+			}
+		}
 	}
 	if m.reorder {
 		slices.SortFunc(items, func(a, b item) int {
@@ -65,7 +74,7 @@ func (m *model) addQueue(items []item) uint32 {
 	q := queue{items: items, due: m.timed() && len(items) > 0 && items[0].left == 0}
 	var key []byte
 	for i, it := range items {
-		key = binary.AppendUvarint(binary.AppendUvarint(key, uint64(it.letter)), uint64(it.left))
+		key = binary.AppendUvarint(binary.AppendUvarint(key, uint64(it.letter)), uint64(it.left<<markBits|it.marks))
 		if (i == 0 || m.reorder && it != items[i-1]) && (it.left == 0 || !m.lockStep()) {
 			q.ready = append(q.ready, i)
 		}

@@ -180,7 +180,7 @@ func (p *planner) cells(name string) ([]cell, error) {
 		}
 		for _, spec.IDs = range p.Orders {
 			c := cell{name: name, spec: spec, graph: graph, seeds: 1, about: resolve.Of(s.Algorithm)}
-			if spec.IDs == "random" || strings.EqualFold(spec.Schedule, string(instance.Random)) {
+			if spec.IDs == "random" || s.Algorithm.Model.Draws || strings.EqualFold(spec.Schedule, string(instance.Random)) {
 				c.seeds = p.Seeds
 			}
 			if err := p.foresee(c, s); err != nil {

@@ -42,6 +42,17 @@ func TestVersion1ReadsAndWritesUnchanged(t *testing.T) {
 	}
 }
 
+func TestVersion2ReadsAndWritesUnchanged(t *testing.T) {
+	text, err := os.ReadFile("testdata/version2.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var written bytes.Buffer
+	if err := trace.Read("f", bytes.NewReader(text), trace.NewWriter(&written)); err != nil || written.String() != strings.ReplaceAll(string(text), "\r", "") {
+		t.Errorf("%v: written back as\n%s", err, &written)
+	}
+}
+
 func TestDamageIsNamedWithItsLine(t *testing.T) {
 	clean := fixture(t)
 	change := func(old, replacement string) string { return strings.Replace(clean, old, replacement, 1) }

@@ -95,6 +95,8 @@ type Limits struct {
 	States   int64 // 0 means no limit
 	Workers  int   // 0 means GOMAXPROCS; the result does not depend on it
 	Progress func(Stats)
+	// AfterLevel, unless it is nil, is called as [Search] goes a step deeper. An error cuts it off.
+	AfterLevel func(Stats) error
 }
 
 // Stats says how far a search has got.

@@ -34,6 +34,9 @@ func Search(ctx context.Context, system System, limits Limits) (Result, error) {
 	level := []piece{{states: 1, packed: pack(nil, system.Initial)}}
 	for {
 		next, result, err := s.expandLevel(ctx, level)
+		if len(next) > 0 && limits.AfterLevel != nil {
+			result.CutOff = limits.AfterLevel(s.Stats)
+		}
 		if err != nil || result.Found || result.CutOff != nil || len(next) == 0 {
 			result.Stats = s.Stats
 			return result, err
