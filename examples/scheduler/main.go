@@ -1,4 +1,4 @@
-// Scheduler runs gocron jobs on the leader alone. Start one for each name:
+// Scheduler runs a gocron job once for each tick, across a cluster. Start one for each name:
 //
 //	go run ./scheduler --name a
 package main
@@ -37,17 +37,17 @@ func run() error {
 		return err
 	}
 	defer node.Close()
-	return schedule(ctx, node, func(_ context.Context, token uint64) {
-		fmt.Printf("%s ran the job, with token %d\n", *name, token)
+	return schedule(ctx, node, func(_ context.Context, tick time.Time, token uint64) {
+		fmt.Printf("%s ran the job for %s, with token %d\n", *name, tick.Format(time.TimeOnly), token)
 	})
 }
 
-// schedule runs job every second while this member leads.
+// schedule runs job every five seconds while this member leads.
 //
 // Each tenure has a scheduler of its own. A gocron Elector would be asked only as
 // a job starts; this way a running job is also cancelled when the lease is in
 // danger, and a handover waits for it.
-func schedule(ctx context.Context, node *hustings.Node, job func(ctx context.Context, token uint64)) error {
+func schedule(ctx context.Context, node *hustings.Node, job func(ctx context.Context, tick time.Time, token uint64)) error {
 	election, err := node.Election("scheduler")
 	if err != nil {
 		return err
@@ -59,12 +59,17 @@ func schedule(ctx context.Context, node *hustings.Node, job func(ctx context.Con
 			return err
 		}
 		task := gocron.NewTask(func(ctx context.Context) {
-			// A process that wakes from a pause may get here before ctx is cancelled.
-			if tenure.Check() == nil {
-				job(ctx, tenure.Token())
+			// Every member names a tick alike, and only one claim of it succeeds.
+			tick := time.Now().Truncate(5 * time.Second)
+			switch err := tenure.Claim(ctx, tick); {
+			case err == nil:
+				job(ctx, tick, tenure.Token())
+			case !errors.Is(err, hustings.ErrClaimed):
+				log.Printf("the job for %v did not run here: %v", tick, err)
 			}
 		})
-		_, err = scheduler.NewJob(gocron.DurationJob(time.Second), task,
+		// Starting at once catches up on a tick that came during the failover.
+		_, err = scheduler.NewJob(gocron.CronJob("*/5 * * * * *", true), task, gocron.WithStartAt(gocron.WithStartImmediately()),
 			gocron.WithContext(ctx), gocron.WithSingletonMode(gocron.LimitModeReschedule))
 		if err == nil {
 			scheduler.Start()

@@ -12,13 +12,13 @@ import (
 	"github.com/hustings/hustings/hustingstest"
 )
 
-func TestJobsRunOnTheLeaderAlone(t *testing.T) {
+func TestEachTickRunsOnceOnTheLeader(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cluster := hustingstest.New(hustingstest.Config{})
 		defer cluster.Close()
 		type run struct {
 			member string
-			token  uint64
+			tick   time.Time
 		}
 		runs := make(chan run, 100)
 		var running atomic.Int32
@@ -29,15 +29,14 @@ func TestJobsRunOnTheLeaderAlone(t *testing.T) {
 		for _, name := range []string{"a", "b", "c"} {
 			node := cluster.Node(name)
 			members.Go(func() {
-				// The job is longer than a lease, so a failover always finds one running.
-				err := schedule(ctx, node, func(ctx context.Context, token uint64) {
+				err := schedule(ctx, node, func(ctx context.Context, tick time.Time, _ uint64) {
 					if running.Add(1) > 1 {
 						t.Errorf("%s started a job while another was running", name)
 					}
 					defer running.Add(-1)
-					runs <- run{name, token}
+					runs <- run{name, tick}
 					select {
-					case <-time.After(10 * time.Second):
+					case <-time.After(4 * time.Second):
 					case <-ctx.Done():
 					}
 				})
@@ -47,18 +46,22 @@ func TestJobsRunOnTheLeaderAlone(t *testing.T) {
 			})
 		}
 
-		first := <-runs
-		if again := <-runs; again != first {
-			t.Errorf("%v ran after %v, with no fault", again, first)
+		last := <-runs
+		next := func(after string, moves bool) {
+			t.Helper()
+			got := <-runs
+			if got.tick.Sub(last.tick) != 5*time.Second || (got.member != last.member) != moves {
+				t.Errorf("after %s, %v followed %v", after, got, last)
+			}
+			last = got
 		}
-		cluster.Partition(first.member)
-		second := <-runs
-		if second.member == first.member || second.token <= first.token {
-			t.Errorf("%v ran after %v was cut off", second, first)
-		}
+		next("no fault", false)
+		cluster.Partition(last.member) // the successor comes before the next tick, and must not repeat this one
+		next("a cut during a job", true)
 		cluster.Heal()
-		if again := <-runs; again != second {
-			t.Errorf("%v ran after %v, once healed", again, second)
-		}
+		next("the cut healed", false)
+		time.Sleep(4900 * time.Millisecond)
+		cluster.Partition(last.member) // the next tick comes while nobody can claim it
+		next("a cut just before a tick", true)
 	})
 }

@@ -38,6 +38,8 @@ func Root(arbiters ...target.Target) *cobra.Command {
 		cluster.Keygen(),
 		cluster.Node(targets),
 		cluster.Run(targets),
+		cluster.Cron(targets),
+		cluster.Campaign(targets),
 		cluster.Guard(targets),
 		cluster.Status(targets),
 		cluster.Resign(targets),

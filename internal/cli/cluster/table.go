@@ -17,6 +17,9 @@ import (
 // arbiter has left empty.
 func printReport(out io.Writer, report status.Report) error {
 	text := printable(headline(report)) + "\n" + printable(viewpoint(report)) + "\n"
+	if report.Cron != nil {
+		text += printable(scheduleLine(*report.Cron)) + "\n"
+	}
 	if len(report.Members) > 0 {
 		text += "\n" + memberTable(report)
 	}
@@ -36,6 +39,14 @@ func viewpoint(report status.Report) string {
 		line += fmt.Sprintf(", with a TTL of %v", milliseconds(report.TTLMs))
 	}
 	return line + ", as " + cmp.Or(report.Name, report.Arbiter) + " sees it."
+}
+
+func scheduleLine(cron status.Cron) string {
+	line := fmt.Sprintf("Schedule %q, in %s: the next tick is at %s.", cron.Schedule, cron.Zone, cron.NextTick.Format(time.RFC3339))
+	if last := cron.LastTick; last != nil {
+		line += fmt.Sprintf(" This member's last, at %s: %s.", last.Time.Format(time.RFC3339), last.Outcome)
+	}
+	return line
 }
 
 func memberTable(report status.Report) string {

@@ -19,3 +19,6 @@ func System() time.Duration {
 }
 
 func boottime() time.Duration { return System() }
+
+// Shared reports whether other processes can read the clock of [Boottime].
+const Shared = true

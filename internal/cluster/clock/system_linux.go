@@ -33,3 +33,6 @@ func read(id uintptr) time.Duration {
 	}
 	return time.Duration(now.Nano())
 }
+
+// Shared reports whether other processes can read the clock of [Boottime].
+const Shared = true

@@ -11,3 +11,6 @@ var process = Go()
 func System() time.Duration { return process() }
 
 func boottime() time.Duration { return System() }
+
+// Shared reports whether other processes can read the clock of [Boottime].
+const Shared = false

@@ -107,6 +107,8 @@ func (c *Config) check(use Use) error {
 		return fmt.Errorf("%s must be a URL such as http://127.0.0.1:8080/health", c.origins["health-url"])
 	case c.ReadyURL != "" && !isWebAddress(c.ReadyURL):
 		return fmt.Errorf("%s must be a URL such as http://127.0.0.1:8080/ready", c.origins["ready-url"])
+	case use == Cron && c.Mode == "available":
+		return fmt.Errorf(`%s cannot be available with "cron": each side of a partition would run every tick`, c.origins["mode"])
 	case use == Cron && c.OnExit == Exit && c.origins["on-exit"] == "--on-exit":
 		return errors.New(`--on-exit exit cannot be used with "cron", which always goes on to the next tick`)
 	}

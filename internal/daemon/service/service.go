@@ -31,6 +31,8 @@ type Service struct {
 	hooks   *hooks
 	journal *journal
 	notes   notes
+	// abandoned is set if work may still be running, so that its lease must not be released.
+	abandoned bool
 }
 
 // Body is what a command does with its member. Its context ends, with the cause
@@ -86,8 +88,10 @@ func Run(ctx context.Context, cfg *config.Config, where target.Target, logs io.W
 	log.Info("started", started...)
 
 	err = unlessSignalled(ctx, body(ctx, s))
-	if closing := node.Close(); closing != nil {
-		log.Error("could not leave in good order", "error", closing)
+	if !s.abandoned {
+		if closing := node.Close(); closing != nil {
+			log.Error("could not leave in good order", "error", closing)
+		}
 	}
 	stopBackground()
 	tasks.Wait()
@@ -97,13 +101,21 @@ func Run(ctx context.Context, cfg *config.Config, where target.Target, logs io.W
 // Lead is [hustings.Election.Lead], with the hooks run for each tenure.
 func (s *Service) Lead(ctx context.Context, work func(context.Context, hustings.Tenure) error) error {
 	return s.Election.Lead(ctx, func(ctx context.Context, tenure hustings.Tenure) error {
-		s.journal.begin(tenure.Lease())
-		defer s.journal.end()
-		s.hooks.elected(tenure)
-		defer s.hooks.deposed(tenure)
-		defer s.probeReadiness(ctx, tenure)()
+		defer s.attend(ctx, tenure)()
 		return work(ctx, tenure)
 	})
+}
+
+// attend starts what goes with a tenure: its journal, hooks and readiness probe.
+func (s *Service) attend(ctx context.Context, tenure hustings.Tenure) (end func()) {
+	s.journal.begin(tenure.Lease())
+	s.hooks.elected(tenure)
+	stopProbing := s.probeReadiness(ctx, tenure)
+	return func() {
+		stopProbing()
+		s.hooks.deposed(tenure)
+		s.journal.end()
+	}
 }
 
 // unlessSignalled drops an error that says only that a signal was obeyed.

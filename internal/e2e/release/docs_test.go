@@ -28,7 +28,7 @@ var (
 	commandLine = regexp.MustCompile(`^(\$ )?(hustings .*)`)
 	exitCode    = regexp.MustCompile(`#.*exits? with (\d+)`)
 	// These need a cluster, other hosts or a person, or are tested at length elsewhere.
-	onlyParsed = regexp.MustCompile(`^hustings (node|run|status|resign|ui|demo|check lease)\b|--peers`)
+	onlyParsed = regexp.MustCompile(`^hustings (node|run|cron|campaign|status|resign|ui|demo|check lease)\b|--peers`)
 )
 
 func commandsIn(block string) (commands []shown) {

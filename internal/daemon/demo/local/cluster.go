@@ -25,6 +25,7 @@ type Spec struct {
 	TTL      time.Duration // by default, the members' default
 	Flags    []string      // for every member
 	Command  []string      // if set, members are "run" and not "node"
+	Schedule string        // if set too, they are "cron"
 	Disk     bool          // members have data directories
 	Relays   bool          // links go through relays, and so can be cut
 	Evidence bool          // members log what [Cluster.Tenures] needs

@@ -136,6 +136,9 @@ func (m *Member) arguments() ([]string, error) {
 	if len(m.Command) > 0 {
 		verb, command = "run", append([]string{"--"}, m.Command...)
 	}
+	if len(m.Command) > 0 && spec.Schedule != "" {
+		verb, command = "cron", append([]string{spec.Schedule}, command...)
+	}
 	own := []string{spec.Binary, verb, "--name", m.Name, "--ttl", spec.TTL.String(), "--http", m.HTTP, "--log-format", "json"}
 	if len(peers) > 0 {
 		own = append(own, "--peers", peers.String())
