@@ -68,7 +68,12 @@ func (a *attempt) promise(place int, promise lease.Token) {
 
 // backers returns the voters that are in touch and would count for a lease.
 func (m *Member) backers(now Time, g *group) lease.Set {
-	return m.holder.Backers(now, g.ttl) & m.council.heard
+	c := &m.council
+	backers := m.holder.Backers(now, g.ttl) & c.heard
+	if c.heard&c.listed&^backers != 0 {
+		return backers &^ c.wild // another is about to vote, and its floor may be sane
+	}
+	return backers
 }
 
 // token returns the lowest token that a quorum of some voters would grant, or zero

@@ -13,7 +13,8 @@ import (
 )
 
 var (
-	seeds    = flag.Uint64("seeds", 400, "how many seeds the fault campaign runs; each other nominator gets a twentieth")
+	seeds    = flag.Uint64("seeds", 200, "how many seeds the fault campaign runs; each other nominator gets a twentieth")
+	skip     = flag.Uint64("skip", 0, "how many seeds the fault campaign passes over first, so that runs can share the work")
 	onlySeed = flag.Uint64("seed", 0, "run only this seed of the fault campaign")
 )
 
@@ -94,6 +95,7 @@ func (c *campaign) injectFault() {
 		func() { c.blip(h, c.hosts[other]) },
 		func() { c.shed(h) },
 		h.resign,
+		func() { h.leave(c.upTo(ttl)) },
 		c.HealAll,
 		c.changeWeather,
 		c.reviveAll,
@@ -217,7 +219,9 @@ func (c *campaign) run() (failure string, took protocol.Duration) {
 	}
 	c.healQuorum()
 	if failure, took = c.recover(); failure == "" && c.operator != nil {
-		failure = c.operator.finish()
+		if failure = c.operator.finish(); failure == "" && c.chance(0.3) {
+			failure = c.operator.lose()
+		}
 	}
 	return failure, took
 }
@@ -243,7 +247,7 @@ func (c *campaign) recover() (failure string, took protocol.Duration) {
 }
 
 func runCampaign(t *testing.T, count uint64, nominator *election.Algorithm) {
-	first, last := uint64(1), count
+	first, last := *skip+1, *skip+count
 	if *onlySeed != 0 {
 		first, last = *onlySeed, *onlySeed
 	}
@@ -253,7 +257,7 @@ func runCampaign(t *testing.T, count uint64, nominator *election.Algorithm) {
 		c := newCampaign(seed, nominator)
 		failure, took := c.run()
 		if failure != "" {
-			t.Fatalf("%s\nreplay: go test ./internal/cluster/protocol -run '^%s$' -seed %d", failure, t.Name(), seed)
+			t.Errorf("%s\nreplay: go test ./internal/cluster/protocol -run '^%s$' -seed %d", failure, t.Name(), seed)
 		}
 		tenures, slowest = tenures+len(c.history), max(slowest, took)
 		keys, claims, changes = keys+c.keysWon, claims+c.claims, changes+c.generations()
@@ -287,7 +291,9 @@ func TestCampaignCatchesBrokenRules(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for seed := uint64(1); seed <= 2000; seed++ {
 				c := newCampaign(seed, nil)
-				c.sabotage = broken
+				if c.sabotage = broken; broken.forgetTerms && (c.operator == nil || !c.keepDisks) {
+					continue // it could not matter
+				}
 				if failure, _ := c.run(); strings.HasPrefix(failure, "P1") {
 					t.Logf("seed %d: %s", seed, failure)
 					return

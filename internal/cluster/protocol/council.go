@@ -13,6 +13,9 @@ import (
 // apart. Folded into the floor, it would count earlier ticks of others as claimed.
 const claimMemory = 10 * 60 * 1e6
 
+// wildLead is how far, in microseconds, one voter's floor may be above another's and raise no doubt.
+const wildLead = 1e6
+
 // council is a member's view of the voters, for all of its elections.
 type council struct {
 	task
@@ -37,6 +40,7 @@ type council struct {
 type turnout struct {
 	heard, reached lease.Set
 	listed         lease.Set // those that the terms name, and so whose advice is taken
+	wild           lease.Set // see [council.wildOnes]
 	stranded       bool      // those reached are no quorum
 	allowed        Duration  // the longest TTL that a quorum allows, when last there was one
 }
@@ -216,7 +220,7 @@ func (m *Member) count() {
 			c.reached, limits = c.reached|lease.One(place), append(limits, p.profile.Stance.Limit())
 		}
 	}
-	c.stranded = !c.roll.Quorum(c.reached)
+	c.stranded, c.wild = !c.roll.Quorum(c.reached), c.wildOnes()
 	slices.Sort(limits)
 	for _, limit := range slices.Backward(slices.Compact(limits)) {
 		if c.roll.Quorum(c.those(c.reached, func(p *peer) bool { return p.profile.Stance.Limit() >= limit })) {
@@ -224,6 +228,16 @@ func (m *Member) count() {
 			break
 		}
 	}
+}
+
+// wildOnes returns the voters that have just begun to vote with a floor far above
+// another's. Their wall clocks may be wrong.
+func (c *council) wildOnes() lease.Set {
+	ready := c.those(c.heard&c.listed, func(p *peer) bool { return !p.profile.Stance.Waiting() })
+	return c.those(ready, func(p *peer) bool {
+		return p.sent.Sub(p.profile.Started) < p.profile.Stance.Wait+c.ttl &&
+			c.those(ready, func(other *peer) bool { return other.profile.Stance.Floor+wildLead < p.profile.Stance.Floor }) != 0
+	})
 }
 
 // those returns the voters of a set that pass a test.

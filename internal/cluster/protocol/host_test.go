@@ -32,6 +32,7 @@ type host struct {
 	book   map[string]string
 	seat   *protocol.Seat
 	post   *worker
+	left   bool // the seat is no more to be used
 	leader protocol.Leader
 	shards *shards
 }
@@ -62,15 +63,34 @@ func (h *host) Start(env election.Env) {
 	if h.cluster.sabotage.skipWait {
 		started = started.Add(-config.MaxTTL)
 	}
-	h.member, h.book, h.post, h.leader = protocol.New(started, config), nil, &worker{host: h, election: post}, protocol.Leader{}
-	h.seat = h.member.Join(post, h.settings, h.post)
-	h.post.release = func(resigned bool) { h.seat.Release(h.now(), resigned) }
+	h.member, h.book = protocol.New(started, config), nil
+	h.join()
 	if h.keys != nil {
 		h.shards = newShards(h)
 	}
-	h.tell()
 	h.seek()
 	h.advance(env)
+}
+
+func (h *host) join() {
+	h.post, h.leader, h.left = &worker{host: h, election: post}, protocol.Leader{}, false
+	h.seat = h.member.Join(post, h.settings, h.post)
+	h.post.release = func(resigned bool) { h.seat.Release(h.now(), resigned) }
+	h.tell()
+}
+
+// leave ends the member's work and its part in the election, which it joins again after a time.
+func (h *host) leave(away protocol.Duration) {
+	h.do(0, func() {
+		if t := h.post.tenure; h.left || t != nil && t.stopping {
+			return
+		} else if t != nil {
+			t.ended = true
+		}
+		h.seat.Leave(h.now())
+		h.left = true
+		h.do(away, h.join)
+	})
 }
 
 // seek dials the first voters, as a member that joins does until it knows of any.
@@ -89,6 +109,9 @@ func (h *host) seek() {
 
 // tell passes the host's wishes on to its member.
 func (h *host) tell() {
+	if h.left {
+		return
+	}
 	h.seat.Campaign(!h.idle)
 	h.seat.SetHealthy(!h.unhealthy)
 	h.seat.SetPriority(h.settings.Priority)
@@ -209,7 +232,7 @@ func (h *host) resign() { h.resignTo("") }
 
 func (h *host) resignTo(heir string) {
 	h.do(0, func() {
-		if heir == "" || h.seat.Appoint(heir) {
+		if !h.left && (heir == "" || h.seat.Appoint(heir)) {
 			h.post.stop(true)
 		}
 	})
@@ -219,7 +242,7 @@ func (h *host) resignTo(heir string) {
 func (h *host) claim(period protocol.Duration) {
 	h.do(0, func() {
 		tick := h.wall() / lease.Token(1000*period) * lease.Token(1000*period)
-		if h.seat.Claim(h.now(), tick) {
+		if !h.left && h.seat.Claim(h.now(), tick) {
 			h.post.tick = tick
 		}
 	})

@@ -170,20 +170,56 @@ func (o *operator) finish() string {
 		o.runFor(ttl / 10)
 	}
 	o.longest = max(o.longest, want.TTL)
+	return o.await(want)
+}
+
+// lose ends some voters for good, perhaps most, and restarts the rest without them
+// while links between those come and go.
+func (o *operator) lose() string {
+	order := o.random.Perm(o.size)
+	count := 1 + o.random.IntN(o.size-1)
+	o.judgeTokens = o.goodWalls // the last token may have gone with them
+	want := lease.Terms{TTL: o.goal.TTL}
+	var lost []string
+	for i, index := range order {
+		if h := o.hosts[index]; i < count {
+			h.crash()
+			lost = append(lost, h.config.Name)
+		} else {
+			want.Voters = append(want.Voters, h.config.Name)
+		}
+	}
+	slices.Sort(want.Voters)
+	for _, index := range order[count:] {
+		h := o.hosts[index]
+		h.config.Voters, h.config.Lost = listing(want.Voters), lost
+		h.restart()
+		o.sever(index, order[o.random.IntN(o.size)])
+		o.runFor(o.upTo(2 * o.longest))
+	}
+	o.HealAll()
+	return o.await(want)
+}
+
+// await demands that the members come to honour just some terms, and have a leader.
+func (o *operator) await(want lease.Terms) string {
 	for range 8 * o.longest / (ttl / 4) {
 		if o.runFor(ttl / 4); o.violation != "" || o.settledOn(want) {
 			failure, _ := o.recover()
 			return failure
 		}
 	}
-	return fmt.Sprintf("the change to %v has not finished by tick %d: %s honours %+v", want, o.Now(), o.hosts[0].config.Name, o.hosts[0].member.Charter())
+	return fmt.Sprintf("the change to %v has not finished by tick %d: %s honours %+v", want, o.Now(), want.Voters[0], o.hosts[o.byName[want.Voters[0]]].member.Charter())
 }
 
 // settledOn reports whether every running member knows of just one set of terms.
 func (c *cluster) settledOn(want lease.Terms) bool {
 	return !slices.ContainsFunc(c.hosts, func(h *host) bool {
+		if c.Crashed(h.index) {
+			return false
+		}
 		terms := slices.Collect(h.member.Charter().Terms())
-		return !c.Crashed(h.index) && (len(terms) == 0 || slices.ContainsFunc(terms, func(t lease.Terms) bool { return t.Compare(want) != 0 }))
+		return len(terms) == 0 || slices.ContainsFunc(terms, func(t lease.Terms) bool { return t.Compare(want) != 0 })
 	})
 }
 

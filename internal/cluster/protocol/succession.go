@@ -109,7 +109,8 @@ func (s *Seat) await(now Time) {
 		if s.vacancy != nil {
 			s.vacancy.spent = true
 		}
-		s.begin(now, g, m.token(s.attempt, free))
+		// Voters that are about to be free count too, or a wild clock among the first would set the token.
+		s.begin(now, g, m.token(s.attempt, m.backers(now, g)))
 		s.wakeBy(s.attempt.until)
 	}
 }
