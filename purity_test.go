@@ -25,6 +25,7 @@ var (
 	pureImports = []string{
 		"cmp", "container/heap", "errors", "fmt", "iter", "maps", "math", "math/bits", "reflect", "slices", "strconv", "strings",
 		"unicode", "unicode/utf8", "github.com/fxamacker/cbor/v2",
+		module + "status", // plain data
 	}
 )
 

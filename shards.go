@@ -103,8 +103,10 @@ func (s *shardSets) edit(change func(map[string]*Shards)) {
 	s.current.Store(&sets)
 }
 
-func (s *shardSets) status() (all []status.Shards) {
+// status describes the node's sets, after those of an arbiter's that the node has not joined.
+func (s *shardSets) status(known []status.Shards) []status.Shards {
 	sets := s.get()
+	all := slices.DeleteFunc(known, func(set status.Shards) bool { return sets[set.Name] != nil })
 	for _, name := range slices.Sorted(maps.Keys(sets)) {
 		all = append(all, sets[name].Status())
 	}

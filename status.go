@@ -45,7 +45,7 @@ func (e *Election) describe() status.Report {
 	if report.Changes = e.board.history(); report.Leader == nil || report.TTLMs == 0 {
 		report.TTLMs = status.Milliseconds(e.ttl) // or else it is the leader's
 	}
-	report.Shards = e.node.sets.status()
+	report.Shards = e.node.sets.status(report.Shards)
 	for i := range report.Members {
 		if self := &report.Members[i]; self.Name == report.Name && problem != nil {
 			self.Healthy, self.Eligible, self.Problem = false, false, problem.Error()

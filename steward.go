@@ -268,15 +268,9 @@ func (w *steward) serve(call *shift, key string, lease *driver.Lease, pause time
 }
 
 func (w *steward) publish() {
-	summary := w.nominator.Summary()
-	report := &status.Shards{
-		Name: w.shards.name, Keys: summary.Listed, Free: summary.Free, Owned: len(w.leases),
-		Synced: summary.Synced, ListsAgree: summary.ListsAgree, Members: make([]status.ShardMember, len(summary.Shares)),
-	}
-	for i, share := range summary.Shares {
-		report.Members[i] = status.ShardMember(share)
-	}
-	w.report.Store(report)
+	report := w.nominator.Summary()
+	report.Name, report.Owned = w.shards.name, len(w.leases)
+	w.report.Store(&report)
 }
 
 // rest tidies up after a spell of change. A line for each key would flood the log,

@@ -148,6 +148,7 @@ func (n *Node) observe(line status.Election) status.Report {
 		}
 	}
 	report.Name, report.Arbiter, report.Election, report.Changes = n.member.Name, n.arbiter.Kind(), line.Election, []status.Change{}
+	report.Shards = n.sets.status(report.Shards)
 	return report
 }
 

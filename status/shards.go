@@ -22,3 +22,15 @@ type ShardMember struct {
 	Owned   int    `json:"owned"`
 	Serving bool   `json:"serving"` // false if it is unhealthy, stopping or gone
 }
+
+// ShardSet returns the shard set that stands in for the report's election, as under
+// "hustings run --shards": it has that name, and the election has no leader. If
+// there is none, it returns nil.
+func (r Report) ShardSet() *Shards {
+	for i, set := range r.Shards {
+		if set.Name == r.Election && r.Leader == nil {
+			return &r.Shards[i]
+		}
+	}
+	return nil
+}

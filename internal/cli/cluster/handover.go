@@ -32,6 +32,9 @@ func handOver(ctx context.Context, client driver.Client, election, heir string) 
 	if err != nil {
 		return Handover{}, err
 	}
+	if before.ShardSet() != nil {
+		return Handover{}, fmt.Errorf("%w: %q is a shard set, which has no leader to resign: stop a member to move its shards", hustings.ErrConfig, election)
+	}
 	if before.Leader == nil {
 		return Handover{}, fmt.Errorf("%w to resign: %s", hustings.ErrNoLeader, before.Reason)
 	}

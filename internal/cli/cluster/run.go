@@ -30,6 +30,10 @@ KILL, and are gone before the lease ends. The member then campaigns again. On
 TERM, INT or HUP, or a resignation, it keeps the lease while they drain, for up
 to --stop-timeout.
 
+With --shards N, the members share N copies evenly, each with its own lease, and
+HUSTINGS_SHARD from 0 to N-1. A copy that exits is started again, unless you give
+--on-exit exit.
+
 The exit code is the command's if that ends by itself, and 0 after a signal.
 
 Each flag is also a variable (--data-dir is HUSTINGS_DATA_DIR) and a key of the
@@ -58,13 +62,17 @@ config file. A flag beats its variable, which beats the file.`,
 		if err != nil {
 			return err
 		}
-		command, err := guard.New(guard.Config{Command: args, Env: shell.Environ(), StopTimeout: cfg.StopTimeout})
+		jobs, err := guard.NewPool(guard.Config{Command: args, Env: shell.Environ(), StopTimeout: cfg.StopTimeout})
 		if err != nil {
 			return withExitCode(err)
 		}
-		defer command.Close()
+		defer jobs.Close()
 		return serve(cmd, targets, cfg, func(ctx context.Context, s *service.Service) error {
-			err := s.RunCommand(ctx, command)
+			run := s.RunCommand
+			if cfg.Shards > 0 {
+				run = s.RunShards
+			}
+			err := run(ctx, jobs)
 			if ended, ok := errors.AsType[*guard.Exit](err); ok {
 				return exit.With(ended.Code, nil)
 			}

@@ -35,7 +35,7 @@ Give it a member's --config, or --peers and the same credentials.`,
 		} else {
 			err = printReport(cmd.OutOrStdout(), report)
 		}
-		if err == nil && report.Leader == nil {
+		if err == nil && !served(report) {
 			return exit.With(exit.Failed, nil)
 		}
 		return err

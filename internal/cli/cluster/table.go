@@ -20,6 +20,9 @@ func printReport(out io.Writer, report status.Report) error {
 	if report.Cron != nil {
 		text += printable(scheduleLine(*report.Cron)) + "\n"
 	}
+	if set := report.ShardSet(); set != nil {
+		text += "\n" + shardTable(set)
+	}
 	if len(report.Members) > 0 {
 		text += "\n" + memberTable(report)
 	}
@@ -67,6 +70,9 @@ func memberTable(report status.Report) string {
 }
 
 func headline(report status.Report) string {
+	if set := report.ShardSet(); set != nil {
+		return shardHeadline(report, set)
+	}
 	if report.Leader == nil {
 		return "No leader: " + report.Reason + "."
 	}

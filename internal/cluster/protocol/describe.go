@@ -191,6 +191,19 @@ func (m *Member) Grants(set string) iter.Seq2[string, lease.Grant] {
 	}
 }
 
+// Notes returns the notes of the members of a shard set that this voter hears.
+func (m *Member) Notes(set string) map[string]string {
+	notes := map[string]string{}
+	if f := m.files.get(set + KeyMark); f != nil {
+		for _, s := range f.stands {
+			if s.shown.Note != "" {
+				notes[s.peer.name] = s.shown.Note
+			}
+		}
+	}
+	return notes
+}
+
 // WaitLeft returns how long the member must still refuse to vote.
 func (m *Member) WaitLeft(now Time) Duration {
 	if stance := m.voter.Stance(); m.votes() && stance.Waiting() {

@@ -87,6 +87,10 @@ func (n *Node) report(name string) status.Report {
 		return report
 	}
 	report.Reason = s.whyNoLeader(problems)
+	if set := n.surveySet(name); set != nil {
+		set.Synced = s.Quorum && s.wait == 0
+		report.Shards = []status.Shards{*set}
+	}
 	if s.disk != "" {
 		report.Reason += "; " + s.disk
 	}

@@ -7,6 +7,8 @@ import (
 	"github.com/hustings/hustings/driver"
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/protocol"
+	"github.com/hustings/hustings/internal/cluster/shard"
+	"github.com/hustings/hustings/status"
 )
 
 // set is the node's [driver.Set] for one shard set, and the member's [protocol.SetWatcher].
@@ -43,6 +45,23 @@ func (n *Node) JoinSet(name string, settings driver.Settings, host driver.SetHos
 		return nil, errFull
 	}
 	return s, nil
+}
+
+// surveySet describes a shard set by this voter's own grants, or returns nil if it is not in use.
+func (n *Node) surveySet(name string) *status.Shards {
+	owned := map[string]int{}
+	n.mutex.Lock()
+	notes := n.member.Notes(name)
+	for _, grant := range n.member.Grants(name) {
+		owned[grant.Holder.Name]++
+	}
+	n.mutex.Unlock()
+	if len(notes)+len(owned) == 0 {
+		return nil
+	}
+	set := shard.Survey(notes, owned)
+	set.Name = name
+	return &set
 }
 
 func (s *set) Announce(note string) {

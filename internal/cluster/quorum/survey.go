@@ -88,8 +88,16 @@ func (c Client) survey(ctx context.Context, election string, voters []contact) a
 		return answer{err: fmt.Errorf("no member answered: %s", strings.Join(failures, ", "))}
 	}
 	return slices.MaxFunc(views, func(a, b answer) int {
-		return cmp.Or(reach(a.report)-reach(b.report), strings.Compare(b.report.Name, a.report.Name))
+		return cmp.Or(reach(a.report)-reach(b.report), readiness(a.report)-readiness(b.report), strings.Compare(b.report.Name, a.report.Name))
 	})
+}
+
+// readiness is higher for a voter that has not just started, and so knows of the grants.
+func readiness(report status.Report) int {
+	if report.Ready {
+		return 1
+	}
+	return 0
 }
 
 func reach(report status.Report) (voters int) {

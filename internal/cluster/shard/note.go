@@ -12,13 +12,14 @@ const (
 	noteBase  = 36
 )
 
-// note is what a member tells the others. It travels as four lines: the version,
-// the address, the digest if it serves, and the wants. A later release may add
-// lines. A member whose note cannot be read is left its keys and given none.
+// note is what a member tells the others. It travels as lines: the version, the
+// address, the digest if it serves, the wants, and how many keys it lists. A later
+// release may add lines. A member whose note cannot be read is left its keys and given none.
 type note struct {
 	address string
 	serving bool
 	digest  uint64
+	listed  int
 	wants   []uint64 // the hashes of keys
 }
 
@@ -33,7 +34,7 @@ func Address(raw string) string {
 }
 
 func parseNote(raw string) note {
-	lines := strings.SplitN(raw, "\n", 5)
+	lines := strings.SplitN(raw, "\n", 6)
 	if len(lines) < 4 || lines[0] != noteVersion {
 		return note{}
 	}
@@ -46,6 +47,9 @@ func parseNote(raw string) note {
 		if hash, err := strconv.ParseUint(field, noteBase, 64); err == nil {
 			parsed.wants = append(parsed.wants, hash)
 		}
+	}
+	if len(lines) > 4 {
+		parsed.listed, _ = strconv.Atoi(lines[4]) // only the status reads it
 	}
 	return parsed
 }
@@ -64,7 +68,7 @@ func (n *Nominator) announcement() string {
 	for _, hash := range n.wants {
 		text = append(strconv.AppendUint(text, hash, noteBase), ' ')
 	}
-	return string(text)
+	return string(text) + "\n" + strconv.Itoa(n.listed)
 }
 
 // hash is FNV-1a, mixed so that keys which look alike land far apart. Members of

@@ -173,34 +173,3 @@ func (n *Nominator) want() {
 		}
 	}
 }
-
-// Summary is the state of a set, for the status.
-type Summary struct {
-	Listed, Free int // of this member's list
-	Synced       bool
-	ListsAgree   bool    // all who serve list the same keys
-	Shares       []Share // by name
-}
-
-// Share is one member's part of a [Summary].
-type Share struct {
-	Name, Address string
-	Owned         int
-	Serving       bool
-}
-
-// Summary takes time in proportion to the members, and not the keys.
-func (n *Nominator) Summary() Summary {
-	summary := Summary{Listed: n.listed, Free: n.listed - n.covered, Synced: n.synced}
-	digests := map[uint64]bool{}
-	for _, m := range n.roster() {
-		if m.raw != "" || m.owned > 0 {
-			summary.Shares = append(summary.Shares, Share{m.name, m.address, m.owned, m.serving})
-		}
-		if m.serving {
-			digests[m.digest] = true
-		}
-	}
-	summary.ListsAgree = len(digests) <= 1
-	return summary
-}

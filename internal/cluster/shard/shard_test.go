@@ -264,11 +264,11 @@ func TestTheNoteKeepsItsFormat(t *testing.T) {
 	n.List(1, []string{"x", "y", "x"})
 	n.Serve(1, true)
 	n.wants = []uint64{hash("x")}
-	const want = "1\nhttp://a:80\n2bgb8mygkivlp\nocfe5v9md2mm "
+	const want = "1\nhttp://a:80\n2bgb8mygkivlp\nocfe5v9md2mm \n2"
 	if got := n.announcement(); got != want {
 		t.Errorf("the note is %q", got)
 	}
-	full := note{"http://a:80", true, hash("x") + hash("y"), n.wants}
+	full := note{"http://a:80", true, hash("x") + hash("y"), 2, n.wants}
 	for raw, want := range map[string]note{
 		want: full, want + "\nlater": full, "1\nhere\n\n": {address: "here"}, "2" + want[1:]: {}, "1\nhere": {}, "": {},
 	} {

@@ -46,6 +46,7 @@ type Config struct {
 
 	StopTimeout time.Duration
 	OnExit      string
+	Shards      int // zero for one copy of the command
 	MaxLate     time.Duration
 
 	origins map[string]string // by key: where the user gave it
@@ -115,7 +116,7 @@ func (c *Config) check(use Use) error {
 	if use == Cron && c.origins["max-late"] == "" {
 		c.MaxLate = max(10*time.Minute, 3*c.TTL) // a failover must fit
 	}
-	var problems []error
+	problems := []error{c.checkShards(use)}
 	if c.PriorityCommand != "" {
 		problems = append(problems, c.Refuse("the priority comes from "+c.origins["priority-command"], "priority"))
 	}
@@ -123,6 +124,30 @@ func (c *Config) check(use Use) error {
 		problems = append(problems, c.Refuse("pre-emption is off without --preempt", "preempt-delay"))
 	}
 	return errors.Join(problems...)
+}
+
+// MostShards bounds --shards. One member may be left with them all, and each costs it a guard process.
+const MostShards = 1024
+
+// checkShards refuses what means nothing where all members get equal shares.
+func (c *Config) checkShards(use Use) error {
+	origin, given := c.origins["shards"]
+	switch {
+	case use == Cron && origin == "--shards":
+		return errors.New(`--shards cannot be used with "cron", which runs one copy for each tick`)
+	case use != Run: // one file may serve every command
+		c.Shards = 0
+		return nil
+	case !given:
+		return nil
+	case c.Shards < 1 || c.Shards > MostShards:
+		return fmt.Errorf("%s must be from 1 to %d: for more, let each copy of the command serve several", origin, MostShards)
+	case c.origins["on-exit"] == "":
+		c.OnExit = Restart // one shard's failure must not stop the others
+	}
+	return errors.Join(
+		c.Refuse("with "+origin+" all members get equal shares", "priority", "priority-command", "preempt", "nominator"),
+		c.Refuse("with "+origin+" there is no single leader", "on-new-leader", "ready-url"))
 }
 
 func isWebAddress(address string) bool {

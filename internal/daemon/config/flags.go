@@ -85,6 +85,7 @@ func (c *Config) campaignFlags(flags *pflag.FlagSet) {
 
 func (c *Config) runFlags(flags *pflag.FlagSet) {
 	choiceVar(flags, &c.OnExit, "on-exit", "what follows when the command exits by itself", Exit, Restart)
+	flags.Var((*integer)(&c.Shards), "shards", "spread this `many` copies of the command evenly over the members")
 }
 
 func (c *Config) cronFlags(flags *pflag.FlagSet) {

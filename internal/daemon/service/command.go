@@ -15,7 +15,12 @@ import (
 
 // RunCommand runs a command whenever this member leads. Unless it is to be
 // restarted, a command that ends by itself is returned as a [*guard.Exit].
-func (s *Service) RunCommand(ctx context.Context, command *guard.Job) error {
+func (s *Service) RunCommand(ctx context.Context, jobs *guard.Pool) error {
+	command, err := jobs.Get()
+	if err != nil {
+		return err
+	}
+	defer jobs.Put(command)
 	var delay time.Duration
 	for {
 		ran, err := s.leadUntilExit(ctx, command)

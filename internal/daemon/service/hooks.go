@@ -27,10 +27,11 @@ type hooks struct {
 type hookCall struct {
 	event, line string
 	leader      hustings.Leader // whom the event is about
+	shard       string          // empty without --shards
 }
 
 func newHooks(cfg *config.Config, log *slog.Logger) *hooks {
-	return &hooks{config: cfg, log: log, waiting: make(chan hookCall, mostWaitingHooks)}
+	return &hooks{config: cfg, log: log, waiting: make(chan hookCall, mostWaitingHooks+2*cfg.Shards)}
 }
 
 func (h *hooks) elected(tenure hustings.Tenure) {
@@ -38,13 +39,19 @@ func (h *hooks) elected(tenure hustings.Tenure) {
 	defer h.mutex.Unlock()
 	self := h.self(tenure)
 	h.addNewLeader(self) // follow may be slower, and the order must not vary
-	h.add(hookCall{"elected", h.config.Hooks.Elected, self})
+	h.add(hookCall{"elected", h.config.Hooks.Elected, self, ""})
 }
 
 func (h *hooks) deposed(tenure hustings.Tenure) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	h.add(hookCall{"deposed", h.config.Hooks.Deposed, h.self(tenure)})
+	h.add(hookCall{"deposed", h.config.Hooks.Deposed, h.self(tenure), ""})
+}
+
+func (h *hooks) shard(event, line, key string, tenure hustings.Tenure) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.add(hookCall{event, line, h.self(tenure), key})
 }
 
 func (h *hooks) self(tenure hustings.Tenure) hustings.Leader {
@@ -63,7 +70,7 @@ func (h *hooks) follow(ctx context.Context, election *hustings.Election) {
 func (h *hooks) addNewLeader(leader hustings.Leader) {
 	if leader.Name != "" && (leader.Name != h.leader.Name || leader.Token != h.leader.Token) {
 		h.leader = leader
-		h.add(hookCall{"new-leader", h.config.Hooks.NewLeader, leader})
+		h.add(hookCall{"new-leader", h.config.Hooks.NewLeader, leader, ""})
 	}
 }
 
@@ -96,7 +103,11 @@ func (h *hooks) run(ctx context.Context) {
 }
 
 func (h *hooks) call(ctx context.Context, call hookCall) {
-	_, err := shell.Run(ctx, call.line, h.config.Hooks.Timeout, append(identity(h.config),
+	variables := identity(h.config)
+	if call.shard != "" {
+		variables = append(variables, shardVariable+call.shard)
+	}
+	_, err := shell.Run(ctx, call.line, h.config.Hooks.Timeout, append(variables,
 		"HUSTINGS_EVENT="+call.event,
 		"HUSTINGS_LEADER="+call.leader.Name,
 		"HUSTINGS_LEADER_ADDRESS="+call.leader.Address,

@@ -35,7 +35,7 @@ func (j *journal) begin(term hustings.Lease) {
 }
 
 func (j *journal) onRenew(time.Duration) {
-	if current := j.current.Load(); current != nil {
+	if current := j.current.Load(); current != nil && int64(current.term.Deadline()) > current.until.Load() {
 		current.until.Store(max(current.until.Load(), int64(current.term.Deadline())))
 		j.record("lease held", current, time.Duration(current.until.Load()))
 	}

@@ -33,6 +33,7 @@ type Service struct {
 	notes   notes
 	// abandoned is set if work may still be running, so that its lease must not be released.
 	abandoned bool
+	shards    *shardSet // nil without --shards
 }
 
 // Body is what a command does with its member. Its context ends, with the cause
@@ -67,7 +68,10 @@ func Run(ctx context.Context, cfg *config.Config, where target.Target, logs io.W
 	if err != nil {
 		return err
 	}
-	if s.Election, err = node.Election(cfg.Election, options...); err != nil {
+	if s.Election, err = node.Election(cfg.Election, options...); err == nil {
+		err = s.joinShards(node)
+	}
+	if err != nil {
 		return errors.Join(err, node.Close())
 	}
 
@@ -78,7 +82,7 @@ func Run(ctx context.Context, cfg *config.Config, where target.Target, logs io.W
 	var tasks sync.WaitGroup
 	tasks.Go(func() { s.hooks.run(background) })
 	tasks.Go(func() { s.hooks.follow(background, s.Election) })
-	tasks.Go(func() { probe(background, cfg, s.Election, log) })
+	tasks.Go(func() { probe(background, cfg, s, log) })
 	tasks.Go(func() { notifySystemd(background, ctx.Done(), node, s.Election, log) })
 	started := []any{"name", cfg.Name, "cluster", cfg.Cluster, "election", cfg.Election, "ttl", cfg.TTL.String()}
 	if listener != nil {

@@ -22,6 +22,7 @@ type Event struct {
 	Level    string    `json:"level"`
 	Message  string    `json:"msg"`
 	Token    uint64    `json:"token"`
+	Shard    string    `json:"shard"`
 	ChosenBy string    `json:"chosen_by"`
 }
 

@@ -18,12 +18,14 @@ type Tenure struct {
 	// For one that was killed, or leads still, that is its lease's deadline.
 	Until time.Duration
 
+	Shard string // empty without --shards
+
 	ended bool
 }
 
 type tenureID struct {
-	member string
-	token  uint64
+	member, shard string
+	token         uint64
 }
 
 // takeEvidence reports whether a line was about the extent of a tenure.
@@ -41,10 +43,10 @@ func (h *history) takeEvidence(event Event, line []byte) bool {
 	if h.tenures == nil {
 		h.tenures = map[tenureID]*Tenure{}
 	}
-	id := tenureID{event.Member, event.Token}
+	id := tenureID{event.Member, event.Shard, event.Token}
 	// The line of a last renewal may come after that of the end.
 	if known := h.tenures[id]; known == nil || !known.ended {
-		h.tenures[id] = &Tenure{event.Member, event.Token, extent.Since, extent.Until, ended}
+		h.tenures[id] = &Tenure{event.Member, event.Token, extent.Since, extent.Until, event.Shard, ended}
 	}
 	return true
 }
@@ -64,13 +66,17 @@ func (c *Cluster) Tenures() []Tenure {
 }
 
 // CheckTenures returns an error unless each of the tenures, which are in order,
-// ended before the next began, and had a lower token.
+// ended before the next of its shard began, and had a lower token.
 func CheckTenures(tenures []Tenure) error {
 	if len(tenures) == 0 {
 		return errors.New("no member has given an account of a tenure")
 	}
-	for i, next := range tenures[1:] {
-		last := tenures[i]
+	latest := map[string]Tenure{}
+	for _, next := range tenures {
+		last, found := latest[next.Shard]
+		if latest[next.Shard] = next; !found {
+			continue
+		}
 		if next.Since < last.Until {
 			return fmt.Errorf("%s (token %d) and %s (token %d) both led for %v",
 				last.Member, last.Token, next.Member, next.Token, min(last.Until, next.Until)-next.Since)
