@@ -169,6 +169,9 @@ func (s *Shards) Owner(key string) (Leader, error) {
 // When ctx ends or the set closes, Lead hands over every key. It returns the cause
 // of ctx, or [ErrClosed], once all work has returned.
 func (s *Shards) Lead(ctx context.Context, work func(ctx context.Context, key string, tenure Tenure) error) error {
+	if set, ok := s.steward.set.(driver.Onlooker); ok && set.Barred() != nil {
+		return set.Barred()
+	}
 	if !s.busy.CompareAndSwap(false, true) {
 		return ErrBusy
 	}

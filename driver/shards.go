@@ -48,6 +48,12 @@ type Set interface {
 	Leave() error
 }
 
+// Onlooker is a [Set] whose member may be barred from owning keys, as a witness is.
+type Onlooker interface {
+	// Barred returns the error for Shards.Lead, or nil if the member may own keys.
+	Barred() error
+}
+
 // SetHost is the shard set that a [Set] serves. Hustings implements it, and its
 // methods do not block. Call them from one goroutine at a time, and never while
 // holding a lock that the set's methods take. Repeats are ignored.

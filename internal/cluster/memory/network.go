@@ -26,11 +26,12 @@ type Network struct {
 	mutex sync.Mutex
 	ports map[string]*port
 	cut   map[[2]string]bool
+	alone map[string]bool
 }
 
 // NewNetwork returns a network with nobody on it.
 func NewNetwork() *Network {
-	return &Network{ports: map[string]*port{}, cut: map[[2]string]bool{}}
+	return &Network{ports: map[string]*port{}, cut: map[[2]string]bool{}, alone: map[string]bool{}}
 }
 
 // port is one node's attachment to the network.
@@ -61,6 +62,16 @@ func (n *Network) Cut(from, to string) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	n.cut[[2]string{from, to}] = true
+}
+
+// Isolate drops all of a node's frames, in both directions, or stops doing so.
+func (n *Network) Isolate(name string, alone bool) {
+	n.mutex.Lock()
+	n.alone[name] = alone
+	n.mutex.Unlock()
+	if !alone {
+		n.link(true)
+	}
 }
 
 // Partition cuts every link between a side and the rest of all.
@@ -115,7 +126,7 @@ func (p *port) reach(peer string) (*port, string) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	switch {
-	case n.ports[p.config.Name] != p || n.cut[[2]string{p.config.Name, peer}]:
+	case n.ports[p.config.Name] != p || n.cut[[2]string{p.config.Name, peer}] || n.alone[p.config.Name] || n.alone[peer]:
 		return nil, "cut off"
 	case n.ports[peer] == nil:
 		return nil, "down"

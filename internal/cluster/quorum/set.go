@@ -64,10 +64,15 @@ func (n *Node) surveySet(name string) *status.Shards {
 	return &set
 }
 
-func (s *set) Announce(note string) {
-	if !s.node.config.Witness {
-		s.node.update(func(protocol.Time) { s.core.Announce(note) })
+func (s *set) Barred() error {
+	if s.node.config.Witness {
+		return fmt.Errorf("%w: a witness cannot own keys", driver.ErrConfig)
 	}
+	return nil
+}
+
+func (s *set) Announce(note string) {
+	s.node.update(func(protocol.Time) { s.core.Announce(note) })
 }
 
 func (s *set) Take(name string) {
