@@ -1,4 +1,4 @@
-// Package torture runs five "hustings run" processes under a seeded schedule of
+// Package torture runs five hustings processes under a seeded schedule of
 // overlapping faults, and has package judge read what their commands wrote.
 //
 // It is all tests, which need Linux, root, iproute2, procps and /dev/net/tun:

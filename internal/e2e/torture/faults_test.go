@@ -11,15 +11,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/hustings/hustings/internal/daemon/demo/local"
 )
 
-// part is what of its victim a fault breaks. A part has one fault at a time. For
-// processes that is a limit of the product: if node and guard both fail at once,
-// only a supervisor can end the command's children.
+// part is what of its victim a fault breaks. A part has one fault at a time.
 type part int
 
 const (
@@ -48,8 +47,14 @@ var kinds = []kind{
 	{"kill guard", processes, killGuard},
 	{"freeze node", processes, freezeNode},
 	{"freeze guard", processes, freezeGuard},
+	{"kill both", processes, killBoth},
+	{"freeze both", processes, freezeBoth},
 	{"restart", processes, restart},
 	{"restart wiped", processes, restartWiped},
+	{"restart restored", processes, restartRestored},
+	{"edit voters", processes, editVoters},
+	{"edit TTL", processes, editTTL},
+	{"blocked log", nothing, blockLog},
 	{"full disk", disk, fullDisk},
 }
 
@@ -131,8 +136,10 @@ func (r *rig) halt(m *local.Member, signal unix.Signal, meanwhile func() bool) m
 	}
 }
 
+func statePath(m *local.Member) string { return filepath.Join(m.DataDir, "slots") }
+
 func hasState(m *local.Member) bool {
-	_, err := os.Stat(filepath.Join(m.DataDir, "state"))
+	_, err := os.Stat(statePath(m))
 	return err == nil
 }
 
@@ -151,10 +158,16 @@ func restart(r *rig, b blow) mend {
 func restartWiped(r *rig, b blow) mend {
 	m := r.members[b.victim()]
 	start := r.halt(m, unix.SIGKILL, func() bool {
-		had := hasState(m)
+		if !hasState(m) || !r.operator.mayForget(m, false) {
+			return false
+		}
 		r.Must(os.RemoveAll(m.DataDir))
-		return had
+		return true
 	})
+	return nowOrLater(b, start)
+}
+
+func nowOrLater(b blow, start mend) mend {
 	if b.variant < 2 {
 		return start
 	}
@@ -180,34 +193,63 @@ func freezeNode(r *rig, b blow) mend {
 	}
 }
 
-// children returns a node's guard, or zero, and whether it has any other child.
-func (r *rig) children(m *local.Member) (guard int, others bool) {
+// children returns a node's guards, and whether it has any other child.
+func (r *rig) children(m *local.Member) (guards []int, others bool) {
 	output, err := exec.Command("pgrep", "--list-name", "--parent", strconv.Itoa(m.PID())).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 { // 1 is for none
 		r.Must(err)
 	}
 	for line := range strings.Lines(string(output)) {
 		if pid, isGuard := strings.CutSuffix(line, " hustings-guard\n"); isGuard {
-			guard, err = strconv.Atoi(pid)
+			guard, err := strconv.Atoi(pid)
 			r.Must(err)
+			guards = append(guards, guard)
 		} else {
 			others = true
 		}
 	}
-	return guard, others
+	return guards, others
 }
 
 // signalGuard returns zero if there is no guard, as when the last was killed and
 // the member has not led since.
 func (r *rig) signalGuard(m *local.Member, signal unix.Signal) (guard int) {
-	if guard, _ = r.children(m); guard == 0 || unix.Kill(guard, signal) != nil {
+	guards, _ := r.children(m)
+	if len(guards) == 0 || unix.Kill(guards[0], signal) != nil {
 		return 0
 	}
-	return guard
+	return guards[0]
 }
 
-// awaitOrphans gives a node time to end what a dead guard has left, so that the
-// next fault does not make a double failure of it.
+// signalBoth strikes a node and its guards together. The node is frozen a little
+// before, as a guard needs that long to see a process group that has just been made.
+func (r *rig) signalBoth(m *local.Member, signal unix.Signal) (guards []int) {
+	const search = 250 * time.Millisecond
+	r.Must(m.Freeze())
+	time.Sleep(search)
+	guards, _ = r.children(m)
+	return slices.DeleteFunc(guards, func(guard int) bool { return unix.Kill(guard, signal) != nil })
+}
+
+func killBoth(r *rig, b blow) mend {
+	m := r.members[b.victim()]
+	guards := r.signalBoth(m, unix.SIGKILL)
+	return r.halt(m, unix.SIGKILL, func() bool { return len(guards) > 0 })
+}
+
+func freezeBoth(r *rig, b blow) mend {
+	m := r.members[b.victim()]
+	guards := r.signalBoth(m, unix.SIGSTOP)
+	return func() bool {
+		for _, guard := range guards {
+			_ = unix.Kill(guard, unix.SIGCONT) // its timer may have killed it
+		}
+		r.Must(m.Wake())
+		return len(guards) > 0
+	}
+}
+
+// awaitOrphans demands that a node ends what a dead guard has left.
 func (r *rig) awaitOrphans(m *local.Member, guard int) {
 	ended := r.eventually(bound(), func() bool {
 		if !gone(guard) {
@@ -248,17 +290,15 @@ func freezeGuard(r *rig, b blow) mend {
 	}
 }
 
-// fullDisk is felt only if the member tries to write, which takes an election.
+// fullDisk should be nothing to a member that has its state file, whose room is allocated.
 func fullDisk(r *rig, b blow) mend {
-	m, seen := r.members[b.victim()], len(r.Events())
-	ballast := filepath.Join(filepath.Dir(m.DataDir), "ballast")
+	m := r.members[b.victim()]
+	ballast := filepath.Join(filepath.Dir(r.operator.directories[m]), "ballast")
 	if err := os.WriteFile(ballast, make([]byte, 2*diskSize), 0o600); !errors.Is(err, unix.ENOSPC) {
 		r.t.Fatalf("the disk of %s did not fill: %v", m.Name, err)
 	}
 	return func() bool {
 		r.Must(os.Remove(ballast))
-		return slices.ContainsFunc(r.Events()[seen:], func(e local.Event) bool {
-			return e.Member == m.Name && strings.Contains(e.Line, unix.ENOSPC.Error())
-		})
+		return hasState(m)
 	}
 }

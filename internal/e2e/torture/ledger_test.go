@@ -4,18 +4,23 @@ package torture
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/signal"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// writeInterval is the finest overlap that the log is sure to show.
-const writeInterval = 5 * time.Millisecond
+const (
+	// writeInterval is the finest overlap that the log is sure to show.
+	writeInterval = 5 * time.Millisecond
+	tickWork      = 600 * time.Millisecond // of each second
+)
 
 // ledger is the log that package judge describes.
 type ledger struct{ *os.File }
@@ -38,21 +43,21 @@ func (l ledger) add(verb, rest string) error {
 	return err
 }
 
-var workLine = regexp.MustCompile(`(?m)^(\d+) work (\w+) `)
+var workLine = regexp.MustCompile(`(?m)^(\d+) work (\w+) \d+ \d+ (\w*)$`)
 
-// lastWork returns who wrote last and when, if that is near the end of the log.
-func (l ledger) lastWork() (member string, at time.Duration, err error) {
+// lastWork returns who wrote last on a key and when, if that is near the end of the log.
+func (l ledger) lastWork(key string) (member string, at time.Duration, err error) {
 	info, err := l.Stat()
 	if err != nil {
 		return "", 0, err
 	}
-	tail := make([]byte, min(info.Size(), 1024))
+	tail := make([]byte, min(info.Size(), 2048))
 	if _, err := l.ReadAt(tail, info.Size()-int64(len(tail))); err != nil {
 		return "", 0, err
 	}
 	_, tail, _ = bytes.Cut(tail, []byte("\n"))
-	lines := workLine.FindAllSubmatch(tail, -1)
-	if lines == nil {
+	lines := slices.DeleteFunc(workLine.FindAllSubmatch(tail, -1), func(line [][]byte) bool { return string(line[3]) != key })
+	if len(lines) == 0 {
 		return "", 0, nil
 	}
 	last := lines[len(lines)-1]
@@ -66,9 +71,14 @@ func workCommand(binary, path string) []string {
 	return []string{"sh", "-c", `setsid "$0" work "$1" & wait`, binary, path}
 }
 
-// work writes until it is stopped. In half of all tenures that takes KILL.
+// work writes until it is stopped. In half of all tenures that takes KILL. A cron
+// command ends by itself, and gives its tick as its token: those too must rise.
 func work(path string) error {
-	token, err := strconv.ParseUint(os.Getenv("HUSTINGS_TOKEN"), 10, 64)
+	tick := os.Getenv("HUSTINGS_TICK")
+	if tick != "" {
+		time.AfterFunc(tickWork, func() { os.Exit(0) })
+	}
+	token, err := strconv.ParseUint(cmp.Or(tick, os.Getenv("HUSTINGS_TOKEN")), 10, 64)
 	if err != nil {
 		return err
 	}
@@ -76,7 +86,7 @@ func work(path string) error {
 		signal.Ignore(unix.SIGTERM)
 	}
 	log, err := openLedger(path)
-	self := fmt.Sprint(os.Getenv("HUSTINGS_NAME"), " ", token, os.Getpid())
+	self := fmt.Sprint(os.Getenv("HUSTINGS_NAME"), " ", token, os.Getpid(), " ", os.Getenv("HUSTINGS_SHARD"))
 	for again := time.Tick(writeInterval); err == nil; <-again {
 		err = log.add("work", self)
 	}

@@ -19,7 +19,7 @@ func (r *rig) judge() judge.Verdict {
 	log, err := os.Open(r.ledger.Name())
 	r.Must(err)
 	defer log.Close()
-	verdict, err := judge.Read(log, judge.Rules{Members: names, Bound: bound()})
+	verdict, err := judge.Read(log, judge.Rules{Members: names, Keys: r.job.keys, Bound: bound()})
 	r.Must(err)
 	return verdict
 }
@@ -34,22 +34,23 @@ type moment struct {
 func (r *rig) timeline() (moments []moment) {
 	log, err := os.ReadFile(r.ledger.Name())
 	r.Must(err)
+	runs := map[string][]int{} // where each writer's two lines are
 	for line := range strings.Lines(string(log)) {
 		var m moment
 		stamp, text, _ := strings.Cut(line, " ")
 		m.at, err = time.ParseDuration(stamp + "ns")
 		r.Must(err)
-		if n := len(moments); n >= 2 && moments[n-1].text == text && moments[n-2].text == text {
-			moments = moments[:n-1]
-		}
 		m.text = text
+		if seen := runs[text]; len(seen) == 2 {
+			moments[seen[1]] = m
+			continue
+		} else if strings.HasPrefix(text, "work ") {
+			runs[text] = append(seen, len(moments))
+		}
 		moments = append(moments, m)
 	}
-	origin := time.Now().Add(-now())
-	for _, event := range r.Events() {
-		if event.Line != "" {
-			moments = append(moments, moment{event.Time.Sub(origin), event.Member + ": " + event.Line})
-		}
+	for _, log := range r.logs {
+		moments = append(moments, log.said()...)
 	}
 	slices.SortStableFunc(moments, func(a, b moment) int { return cmp.Compare(a.at, b.at) })
 	return moments
@@ -81,7 +82,7 @@ func (r *rig) summary(verdict judge.Verdict) string {
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\n", kinds[i].name, count.struck, count.atLeader, count.felt)
 	}
 	r.Must(table.Flush())
-	fmt.Fprintf(&text, "%d faults, %d of them on top of another; %d calms\n", r.faults, r.overlapped, r.calms)
+	fmt.Fprintf(&text, "%d faults, %d of them on top of another; %d calms; %d changes of terms finished\n", r.faults, r.overlapped, r.calms, r.operator.finished)
 	fmt.Fprintf(&text, "%d tenures %v, %d writes, %d violations\n", verdict.Tenures, verdict.Leaders, verdict.Writes, len(verdict.Violations))
 	if n := len(verdict.Recoveries); n > 0 {
 		fmt.Fprintf(&text, "%d recoveries: median %s, slowest %s\n", n, inTTLs(verdict.Recoveries[n/2]), inTTLs(verdict.Recoveries[n-1]))

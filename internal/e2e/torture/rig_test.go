@@ -22,7 +22,7 @@ import (
 
 const (
 	size     = 5
-	diskSize = 64 << 10
+	diskSize = 256 << 10
 )
 
 var names = []string{"a", "b", "c", "d", "e"}
@@ -30,10 +30,13 @@ var names = []string{"a", "b", "c", "d", "e"}
 // rig is a cluster, and the faults that it is under.
 type rig struct {
 	*testcluster.Cluster
-	t       *testing.T
-	members []*local.Member
-	network *network
-	ledger  ledger
+	t        *testing.T
+	members  []*local.Member
+	network  *network
+	ledger   ledger
+	logs     []*logPipe
+	job      job
+	operator *operator
 
 	clock  time.Duration // the schedule's, which stands still during a wait for a leader
 	active []*fault      // the first to end is first
@@ -53,13 +56,13 @@ type fault struct {
 
 type tally struct{ struck, atLeader, felt int }
 
-func newRig(t *testing.T, seed uint64, flags ...string) *rig {
-	r := &rig{t: t, network: newNetwork(t, seed), tallies: map[*kind]*tally{}}
+func newRig(t *testing.T, seed uint64, job job) *rig {
+	r := &rig{t: t, job: job, network: newNetwork(t, seed), tallies: map[*kind]*tally{}}
 	for i := range kinds {
 		r.tallies[&kinds[i]] = &tally{}
 	}
 	disks := t.TempDir()
-	r.Cluster = testcluster.New(quiet{t}, local.Spec{Size: size, TTL: *ttl, Flags: append(flags, "--stop-timeout", ttls(0.5).String())})
+	r.Cluster = testcluster.New(quiet{t}, local.Spec{Size: size, TTL: *ttl, Flags: append(job.flags, "--stop-timeout", ttls(0.5).String())})
 	r.members = r.Members()
 	var err error
 	r.ledger, err = openLedger(filepath.Join(t.ArtifactDir(), "ledger"))
@@ -71,13 +74,16 @@ func newRig(t *testing.T, seed uint64, flags ...string) *rig {
 		r.Must(unix.Mount("torture", mount, "tmpfs", 0, fmt.Sprint("size=", diskSize)))
 		t.Cleanup(func() { r.Must(unix.Unmount(mount, unix.MNT_DETACH)) })
 		m.Address, m.HTTP, m.DataDir = address(i)+":7400", address(i)+":7401", filepath.Join(mount, "data")
-		m.Prefix = []string{"ip", "netns", "exec", r.network.namespaces[i]}
-		m.Command = workCommand(r.Spec.Binary, r.ledger.Name())
+		r.logs = append(r.logs, r.newLogPipe(m.Name))
+		m.Prefix = []string{"ip", "netns", "exec", r.network.namespaces[i], "sh", "-c", `exec "$@" 2>"$0"`, r.logs[i].path}
+		m.Verb, m.Command = job.verb, workCommand(r.Spec.Binary, r.ledger.Name())
 	}
+	r.operator = newOperator(r)
 	r.worstStall = r.watchForStalls()
 	r.Must(r.StartAll())
 	r.declare()
 	r.calm(nil)
+	r.operator.backUp()
 	return r
 }
 
@@ -90,12 +96,17 @@ func (r *rig) note(format string, arguments ...any) {
 	r.Must(r.ledger.add("note", fmt.Sprintf(format, arguments...)))
 }
 
-// declare tells the judge what is broken.
-func (r *rig) declare() {
-	broken := r.network.broken()
+// declare tells the judge what is broken, beside some members that are about to be.
+func (r *rig) declare(members ...string) {
+	broken := append(r.network.broken(), members...)
 	for _, f := range r.active {
 		if f.kind.breaks != nothing {
 			broken = append(broken, names[f.victim()])
+		}
+	}
+	for _, m := range r.members {
+		if len(m.Voters) == 0 { // it has joined, and is of no use to a majority
+			broken = append(broken, m.Name)
 		}
 	}
 	slices.Sort(broken)
@@ -104,9 +115,9 @@ func (r *rig) declare() {
 
 // leader returns the member that is at work, or -1.
 func (r *rig) leader() int {
-	name, at, err := r.ledger.lastWork()
+	name, at, err := r.ledger.lastWork(r.job.keys[0])
 	r.Must(err)
-	if now()-at > ttls(0.1) {
+	if now()-at > ttls(0.1)+r.job.rest {
 		return -1
 	}
 	return slices.Index(names, name)
@@ -118,7 +129,10 @@ func (r *rig) play(next round) {
 		r.strike(b)
 	}
 	r.pass(next.last)
-	r.calm(next.majority)
+	r.calm(r.operator.quorum(next.order))
+	if next.finish {
+		r.operator.finish()
+	}
 }
 
 // pass lets the schedule's time go by, and mends the faults that end in it.
@@ -182,9 +196,11 @@ func (r *rig) calm(majority []int) {
 	r.note("calm")
 	earlierLeasesEnd := now() + *ttl
 	led := func() bool {
-		_, at, err := r.ledger.lastWork()
-		r.Must(err)
-		return at > earlierLeasesEnd
+		return !slices.ContainsFunc(r.job.keys, func(key string) bool {
+			_, at, err := r.ledger.lastWork(key)
+			r.Must(err)
+			return at <= earlierLeasesEnd
+		})
 	}
 	if !r.eventually(*ttl+bound(), led) {
 		r.noteStatuses()
@@ -194,8 +210,7 @@ func (r *rig) calm(majority []int) {
 
 // finish mends everything, and ends the log while a leader is at work.
 func (r *rig) finish() {
-	r.mend(func(*fault) bool { return true })
-	r.calm(nil)
+	r.operator.finish()
 	r.checkAlive()
 	r.note("finished")
 	r.Must(r.ledger.add("broken", strings.Join(names, " ")))
@@ -219,7 +234,7 @@ func (r *rig) noteStatuses() {
 		ctx, cancel := context.WithTimeout(r.t.Context(), ttls(0.2))
 		report, err := m.Status(ctx)
 		cancel()
-		r.note("%s says %q of %+v (%v)", m.Name, report.Reason, report.Members, err)
+		r.note("%s says %q of %+v and %+v (%v)", m.Name, report.Reason, report.Terms, report.Members, err)
 	}
 }
 

@@ -13,9 +13,10 @@ import (
 // mended and a leader must come. Mending all would hide a member that is half
 // connected and keeps the rest from electing.
 type round struct {
-	storm    []blow
-	last     time.Duration // from the last blow to the calm
-	majority []int
+	storm  []blow
+	last   time.Duration // from the last blow to the calm
+	order  []int         // in which members are mended, until they are a majority
+	finish bool          // the operator then mends the rest, and finishes its change
 }
 
 // A blow is one planned fault. The seed fixes all of it but who leads by then.
@@ -38,7 +39,7 @@ type schedule struct {
 func newSchedule(seed uint64) *schedule { return &schedule{random: rand.New(rand.NewPCG(seed, 0))} }
 
 func (s *schedule) next() round {
-	r := round{last: s.span(0.1, 2), majority: s.random.Perm(size)[:size/2+1]}
+	r := round{last: s.span(0.1, 2), order: s.random.Perm(size), finish: s.random.IntN(3) == 0}
 	for range 3 + s.random.IntN(8) {
 		if len(s.deck) == 0 {
 			s.deck = s.random.Perm(len(kinds))

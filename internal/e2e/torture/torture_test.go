@@ -16,8 +16,7 @@ import (
 
 var (
 	seedFlag = flag.Uint64("seed", 0, "the seed of the schedule; by default a new one")
-	duration = flag.Duration("duration", 0, "go on for at least this long; two minutes if -faults is not set either")
-	faults   = flag.Int("faults", 0, "go on for at least this many faults")
+	faults   = flag.Int("faults", len(kinds), "go on for at least this many faults in each job")
 	ttl      = flag.Duration("ttl", time.Second, "the members' TTL, by which the whole schedule is scaled")
 )
 
@@ -31,19 +30,33 @@ func chooseSeed(t *testing.T) uint64 {
 	return seed
 }
 
+// job is what the members are there to do.
+type job struct {
+	verb  string
+	flags []string
+	keys  []string
+	rest  time.Duration // how long its work pauses by itself
+}
+
 func TestTorture(t *testing.T) {
-	const spareFaults, shownViolations = 100, 3
-	least := *duration
-	if least == 0 && *faults == 0 {
-		least = 2 * time.Minute
+	for name, job := range map[string]job{
+		"run":    {keys: []string{""}},
+		"shards": {flags: []string{"--shards", "4"}, keys: []string{"0", "1", "2", "3"}},
+		"cron":   {verb: "cron", flags: []string{"@every 1s"}, keys: []string{""}, rest: time.Second - tickWork},
+	} {
+		t.Run(name, func(t *testing.T) { torture(t, job) })
 	}
+}
+
+func torture(t *testing.T, job job) {
+	const spareFaults, shownViolations = 200, 3
 	seed := chooseSeed(t)
-	r, plan := newRig(t, seed), newSchedule(seed)
+	r, plan := newRig(t, seed, job), newSchedule(seed)
 	defer r.saveTimeline()
-	for end := now() + least; now() < end || r.faults < *faults; {
+	for r.faults < *faults {
 		r.play(plan.next())
 	}
-	// A short run can be unlucky, as when no election meets a full disk.
+	// A short run can be unlucky, as when no guard is there to be killed.
 	for most := r.faults + spareFaults; r.faults < most && r.lack(r.judge()) != ""; {
 		r.play(plan.next())
 	}
@@ -70,6 +83,8 @@ func (r *rig) lack(verdict judge.Verdict) string {
 		}
 	}
 	switch {
+	case r.operator.finished == 0:
+		return "the terms never changed"
 	case r.overlapped < r.faults/2:
 		return "most faults came alone"
 	case verdict.Tenures < r.faults/5:
@@ -87,13 +102,13 @@ func (r *rig) lack(verdict judge.Verdict) string {
 func TestTheJudgeFailsTheAvailableMode(t *testing.T) {
 	const mostFaults = 100
 	seed := chooseSeed(t)
-	r, plan := newRig(t, seed, "--mode", "available", "--data-dir="), newSchedule(seed)
+	r, plan := newRig(t, seed, job{flags: []string{"--mode", "available", "--data-dir="}, keys: []string{""}}), newSchedule(seed)
+	r.operator.idle = true
 	for r.faults < mostFaults {
 		r.play(plan.next())
 		violations := r.judge().Violations
 		if i := slices.IndexFunc(violations, func(v judge.Violation) bool { return v.Property == judge.NoOverlap }); i >= 0 {
 			t.Logf("after %d faults, %v", r.faults, violations[i])
-			r.finish()
 			return
 		}
 	}

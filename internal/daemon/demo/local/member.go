@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -23,6 +24,7 @@ type Member struct {
 	DataDir       string
 	Flags         []string // come last, and so override the rest
 	Command       []string // if set, the member is "run" and not "node"
+	Verb          string   // stands in for "run"
 	Prefix        []string // a program that execs the member, such as "ip netns exec N"
 	Env           []string
 
@@ -134,7 +136,7 @@ func (m *Member) arguments() ([]string, error) {
 	}
 	spec, verb, command := m.cluster.Spec, "node", []string(nil)
 	if len(m.Command) > 0 {
-		verb, command = "run", append([]string{"--"}, m.Command...)
+		verb, command = cmp.Or(m.Verb, "run"), append([]string{"--"}, m.Command...)
 	}
 	if len(m.Command) > 0 && spec.Schedule != "" {
 		verb, command = "cron", append([]string{spec.Schedule}, command...)

@@ -6,7 +6,9 @@
 // of events. Each line begins with the nanoseconds of one monotonic clock:
 //
 //	100 work a 17 4242    the command of a, with token 17 and that process id, wrote
+//	150 work b 18 4243 k  likewise for the key k, each of which is judged by itself
 //	200 broken b c>d      from now on just b, and the link from c to d, are faulty
+//	250 lists a,b,c b,c,d from now on these lists of voters may be in force
 //	300 note any text     for people
 //
 // The log is fenced, as a user's resource should be, except that a write which
@@ -27,8 +29,9 @@ import (
 // Rules are what the judge is told of a cluster.
 type Rules struct {
 	Members []string
-	// Bound is the longest that nobody may work while one and the same majority
-	// is sound: none of its members, and no link between them, is broken.
+	Keys    []string // if the work is in shards
+	// Bound is the longest that nobody may work while one and the same majority of
+	// every list is sound: none of its members, and no link between them, is broken.
 	Bound time.Duration
 }
 
@@ -79,9 +82,17 @@ type judge struct {
 	Verdict
 	rules      Rules
 	majorities []majority
+	lists      [][]string
+	faulty     []string
+	posts      []*post
 
-	line     int
-	now      time.Duration
+	line int
+	now  time.Duration
+}
+
+// post is the one election, or one key.
+type post struct {
+	key      string
 	lastWork time.Duration
 	overdue  bool // the present wait has been reported
 
@@ -93,7 +104,13 @@ type judge struct {
 func Read(log io.Reader, rules Rules) (Verdict, error) {
 	j := &judge{
 		Verdict: Verdict{Leaders: map[string]int{}}, rules: rules,
-		majorities: majoritiesOf(rules.Members), overlapped: map[tenure]bool{},
+		majorities: subsetsOf(rules.Members), lists: [][]string{rules.Members}, faulty: rules.Members,
+	}
+	if len(rules.Keys) == 0 {
+		rules.Keys = []string{""}
+	}
+	for _, key := range rules.Keys {
+		j.posts = append(j.posts, &post{key: key, overlapped: map[tenure]bool{}})
 	}
 	lines := bufio.NewScanner(log)
 	for lines.Scan() {
@@ -122,12 +139,16 @@ func (j *judge) take(fields []string) error {
 	}
 	// A writer can be overtaken between reading the clock and appending.
 	j.now = max(j.now, time.Duration(stamp))
-	j.checkWait()
+	for _, p := range j.posts {
+		j.checkWait(p)
+	}
 	switch verb, rest := fields[1], fields[2:]; verb {
 	case "work":
 		return j.work(rest)
 	case "broken":
 		return j.broken(rest)
+	case "lists":
+		return j.relist(rest)
 	case "note":
 		return nil
 	default:
@@ -135,42 +156,50 @@ func (j *judge) take(fields []string) error {
 	}
 }
 
-func (j *judge) violate(property Property, format string, arguments ...any) {
+func (j *judge) violate(p *post, property Property, format string, arguments ...any) {
+	if p.key != "" {
+		format, arguments = format+", on key %s", append(arguments, p.key)
+	}
 	j.Violations = append(j.Violations, Violation{property, j.line, j.now, fmt.Sprintf(format, arguments...)})
 }
 
 func (j *judge) work(fields []string) error {
-	if len(fields) != 3 || !slices.Contains(j.rules.Members, fields[0]) {
+	if len(fields) < 3 || !slices.Contains(j.rules.Members, fields[0]) {
 		return errors.New("work needs a member, a token and a process id")
+	}
+	key := strings.Join(fields[3:], " ")
+	i := slices.IndexFunc(j.posts, func(p *post) bool { return p.key == key })
+	if i < 0 {
+		return fmt.Errorf("there is no key %q", key)
 	}
 	token, badToken := strconv.ParseUint(fields[1], 10, 64)
 	pid, badPID := strconv.ParseUint(fields[2], 10, 64)
 	if err := errors.Join(badToken, badPID); err != nil {
 		return err
 	}
-	writer := tenure{fields[0], token, pid}
-	switch reported, known := j.overlapped[writer]; {
+	p, writer := j.posts[i], tenure{fields[0], token, pid}
+	switch reported, known := p.overlapped[writer]; {
 	case !known:
-		j.begin(writer)
-	case writer != j.latest && !reported:
-		j.overlapped[writer] = true
-		j.violate(NoOverlap, "%v wrote after %v had begun", writer, j.latest)
+		j.begin(p, writer)
+	case writer != p.latest && !reported:
+		p.overlapped[writer] = true
+		j.violate(p, NoOverlap, "%v wrote after %v had begun", writer, p.latest)
 	}
 	j.Writes++
-	j.lastWork, j.overdue = j.now, false
+	p.lastWork, p.overdue = j.now, false
 	return nil
 }
 
-func (j *judge) begin(next tenure) {
-	if next.token > j.highest.token {
-		j.highest = next
+func (j *judge) begin(p *post, next tenure) {
+	if next.token > p.highest.token {
+		p.highest = next
 	} else {
-		j.violate(RisingTokens, "%v began after %v", next, j.highest)
+		j.violate(p, RisingTokens, "%v began after %v", next, p.highest)
 	}
-	if wait, by := j.wait(); by != nil {
+	if wait, by := j.wait(p); by != nil {
 		j.Recoveries = append(j.Recoveries, wait)
 	}
-	j.latest, j.overlapped[next] = next, false
+	p.latest, p.overlapped[next] = next, false
 	j.Tenures++
 	j.Leaders[next.member]++
 }

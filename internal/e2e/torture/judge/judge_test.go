@@ -39,6 +39,9 @@ func TestViolations(t *testing.T) {
 		{"cuts outside the majority", "0 broken a>c c>a b>d e>b; 101 work e 1 9", "2: a leader comes"},
 		{"faults that change outside the majority", "0 broken a; 60 broken b; 101 work e 1 9", "3: a leader comes"},
 		{"majorities that take turns", "0 broken a b; 90 broken d e; 180 work a 1 9", ""},
+		{"a majority of only one list", "0 lists a,b,c a,b,c,d,e; 0 broken a b; 900 work c 1 9", ""},
+		{"a majority of both lists", "0 lists a,b,c a,b,c,d,e; 0 broken a e; 101 work c 1 9", "3: a leader comes"},
+		{"a majority of a shorter list", "0 broken c d e; 50 lists a,b,c; 151 work a 1 9", "3: a leader comes"},
 		{"a majority that is interrupted", "0 broken a b; 90 broken a b c; 91 broken a b; 190 work c 1 9", ""},
 	} {
 		verdict, err := read(test.log)
@@ -49,6 +52,15 @@ func TestViolations(t *testing.T) {
 		if err != nil || strings.Join(got, ", ") != test.want {
 			t.Errorf("%s: got %v (%v), want %q", test.name, verdict.Violations, err, test.want)
 		}
+	}
+}
+
+func TestEachKeyIsJudgedByItself(t *testing.T) {
+	const log = "0 broken; 1 work a 5 9 x; 2 work b 3 8 y; 3 work a 5 9 x; 4 work c 6 7 x; 5 work a 5 9 x; 103 work c 6 7 x"
+	verdict, err := Read(strings.NewReader(strings.ReplaceAll(log, "; ", "\n")), Rules{Members: rules.Members, Keys: []string{"x", "y"}, Bound: 100})
+	got := fmt.Sprint(verdict.Violations)
+	if err != nil || len(verdict.Violations) != 2 || !strings.Contains(got, "had begun, on key x") || !strings.Contains(got, "100ns, on key y") {
+		t.Errorf("got %s (%v)", got, err)
 	}
 }
 
@@ -64,7 +76,7 @@ func TestFigures(t *testing.T) {
 }
 
 func TestALogThatCannotBeUnderstoodDoesNotPass(t *testing.T) {
-	for _, line := range []string{"2", "x note", "2 rest", "2 work a 1", "2 work z 1 9", "2 work a -1 9", "2 work a 1 x", "2 broken z", "2 broken a>"} {
+	for _, line := range []string{"2", "x note", "2 rest", "2 work a 1", "2 work z 1 9", "2 work a -1 9", "2 work a 1 x", "2 work a 1 9 k", "2 lists a,z", "2 broken z", "2 broken a>"} {
 		if _, err := read("1 work a 1 9; " + line); err == nil || !strings.Contains(err.Error(), "line 2") {
 			t.Errorf("%q: got %v, want an error that names line 2", line, err)
 		}

@@ -2,24 +2,21 @@ package judge
 
 import (
 	"fmt"
-	"math/bits"
 	"slices"
 	"strings"
 	"time"
 )
 
-// majority is one smallest majority. None is sound before the log says so.
+// majority is some members, who are sound only while they are a majority of every
+// list. None is sound before the log says so.
 type majority struct {
 	members []string
 	sound   bool
 	since   time.Duration
 }
 
-func majoritiesOf(members []string) (all []majority) {
+func subsetsOf(members []string) (all []majority) {
 	for set := range uint(1) << len(members) {
-		if bits.OnesCount(set) != len(members)/2+1 {
-			continue
-		}
 		var m majority
 		for i, name := range members {
 			if set>>i&1 == 1 {
@@ -46,31 +43,56 @@ func (j *judge) broken(parts []string) error {
 			return fmt.Errorf("%q is neither a member nor a link", part)
 		}
 	}
+	j.faulty = parts
+	j.review()
+	return nil
+}
+
+func (j *judge) relist(lists []string) error {
+	j.lists = nil
+	for _, list := range lists {
+		if !within(j.rules.Members, strings.ReplaceAll(list, ",", ">")) {
+			return fmt.Errorf("%q is not a list of members", list)
+		}
+		j.lists = append(j.lists, strings.Split(list, ","))
+	}
+	j.review()
+	return nil
+}
+
+func (j *judge) review() {
 	for i := range j.majorities {
 		m := &j.majorities[i]
 		if !m.sound {
 			m.since = j.now
 		}
-		m.sound = !slices.ContainsFunc(parts, func(part string) bool { return within(m.members, part) })
+		m.sound = Carries(m.members, j.lists) && !slices.ContainsFunc(j.faulty, func(part string) bool { return within(m.members, part) })
 	}
-	return nil
+}
+
+// Carries reports whether some members are a majority of every list.
+func Carries(members []string, lists [][]string) bool {
+	return !slices.ContainsFunc(lists, func(list []string) bool {
+		others := slices.DeleteFunc(slices.Clone(list), func(name string) bool { return slices.Contains(members, name) })
+		return 2*len(others) >= len(list)
+	})
 }
 
 // wait returns the longest that any sound majority has now been without work.
-func (j *judge) wait() (longest time.Duration, by []string) {
+func (j *judge) wait(p *post) (longest time.Duration, by []string) {
 	for _, m := range j.majorities {
-		if wait := j.now - max(m.since, j.lastWork); m.sound && wait >= longest {
+		if wait := j.now - max(m.since, p.lastWork); m.sound && wait >= longest {
 			longest, by = wait, m.members
 		}
 	}
 	return longest, by
 }
 
-func (j *judge) checkWait() {
-	wait, by := j.wait()
+func (j *judge) checkWait(p *post) {
+	wait, by := j.wait(p)
 	j.LongestWait = max(j.LongestWait, wait)
-	if wait > j.rules.Bound && !j.overdue {
-		j.overdue = true
-		j.violate(LeaderComes, "%v were sound and nobody worked for %v, over the bound of %v", by, wait, j.rules.Bound)
+	if wait > j.rules.Bound && !p.overdue {
+		p.overdue = true
+		j.violate(p, LeaderComes, "%v were sound and nobody worked for %v, over the bound of %v", by, wait, j.rules.Bound)
 	}
 }
