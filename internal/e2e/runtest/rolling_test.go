@@ -33,26 +33,8 @@ func (r *rig) underLoad(change func()) {
 	r.tb.Helper()
 	first := r.begin()
 	r.settle(ttl)
-	ctx, stop := context.WithCancel(r.tb.Context())
-	var load sync.WaitGroup
-	defer load.Wait()
-	defer stop()
-	var pause time.Duration
-	load.Go(func() { pause = r.longestPause(ctx) })
-	load.Go(func() {
-		for again := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-again {
-			for _, m := range r.Members() {
-				_, _ = m.Status(ctx) // it may be restarting
-			}
-		}
-	})
-	change()
-	stop()
-	load.Wait()
-
-	r.tb.Logf("the longest pause was %v", pause)
-	if pause >= outage {
-		r.tb.Errorf("the work paused for %v", pause)
+	if pauses := r.pauses(change); len(pauses) > 0 {
+		r.tb.Errorf("the work paused for %v", pauses)
 	}
 	r.started(first.token) // the change did move the work
 	for _, event := range r.Events() {
@@ -63,16 +45,39 @@ func (r *rig) underLoad(change func()) {
 	r.judge()
 }
 
-func (r *rig) longestPause(ctx context.Context) (longest time.Duration) {
-	size, grew := int64(0), time.Now()
-	for again := time.Tick(5 * time.Millisecond); ctx.Err() == nil; <-again {
-		now := time.Now()
-		if ledger, err := os.Stat(r.path("ledger")); err == nil && ledger.Size() > size {
-			size, grew = ledger.Size(), now
+// pauses makes a change while every member is asked for its status, and returns
+// the outages in the work meanwhile.
+func (r *rig) pauses(change func()) (outages []time.Duration) {
+	ctx, stop := context.WithCancel(r.tb.Context())
+	var load sync.WaitGroup
+	defer load.Wait()
+	defer stop()
+	load.Go(func() {
+		for again := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-again {
+			for _, m := range r.Members() {
+				_, _ = m.Status(ctx) // it may be restarting
+			}
 		}
-		longest = max(longest, now.Sub(grew))
-	}
-	return longest
+	})
+	load.Go(func() {
+		size, grew := int64(0), time.Now()
+		for again := time.Tick(5 * time.Millisecond); ; <-again {
+			now, over := time.Now(), ctx.Err() != nil
+			if ledger, err := os.Stat(r.path("ledger")); over || err == nil && ledger.Size() > size {
+				if pause := now.Sub(grew); pause >= outage {
+					outages = append(outages, pause)
+				}
+				if over {
+					return
+				}
+				size, grew = ledger.Size(), now
+			}
+		}
+	})
+	change()
+	stop()
+	load.Wait()
+	return outages
 }
 
 // settle waits as an operator does between two restarts: for the longest lease,
@@ -127,10 +132,13 @@ func (r *rig) addVoter(name string, voters ...string) {
 	r.expectVoters(newcomer.Voters)
 }
 
-// removeVoter stops the leaver last, as the old list needs its vote until then.
+// removeVoter stops the leaver last, as the old list needs its vote until it is retired.
 func (r *rig) removeVoter(name string, voters ...string) {
 	r.tb.Helper()
 	r.roll(ttl, func(m *local.Member) { m.Voters = voters }, name)
+	for _, voter := range voters {
+		r.Until(voter, func(report status.Report) bool { return report.ListsAgree })
+	}
 	r.Must(r.Member(name).Stop(r.Context()))
 	r.settle(ttl)
 	r.expectVoters(voters)
@@ -162,6 +170,25 @@ func TestRollingReplaceAVoter(t *testing.T) {
 	r.underLoad(func() {
 		r.addVoter("d", "a", "b", "c")
 		r.removeVoter("a", "b", "c", "d")
+	})
+}
+
+func TestRollingFromThreeVotersToFiveInOneRoll(t *testing.T) {
+	r := listed(t, local.Spec{Size: 3, Disk: true})
+	five := []string{"a", "b", "c", "d", "e"}
+	r.underLoad(func() {
+		var newcomers []*local.Member
+		for _, name := range five[3:] {
+			m, err := r.Add(name)
+			r.Must(err)
+			m.Voters, newcomers = five, append(newcomers, m)
+		}
+		for _, m := range newcomers {
+			r.Must(m.Start())
+		}
+		r.settle(ttl)
+		r.roll(ttl, func(m *local.Member) { m.Voters = five }, five[3:]...)
+		r.expectVoters(five)
 	})
 }
 
@@ -202,6 +229,23 @@ func TestRollingShortenTheTTL(t *testing.T) {
 		r.rollTTL("--max-ttl", ttl.String())
 		r.expectTTL(ttl)
 	})
+}
+
+func TestRollingChangeTheTTLInOneRoll(t *testing.T) {
+	for _, change := range [][2]time.Duration{{ttl, longTTL}, {longTTL, ttl}} {
+		t.Run(fmt.Sprint(change[0], " to ", change[1]), func(t *testing.T) {
+			r := listed(t, local.Spec{Size: 3, Flags: []string{"--ttl", change[0].String()}})
+			r.begin()
+			pauses := r.pauses(func() {
+				r.rollTTL("--ttl", change[1].String())
+				r.expectTTL(change[1])
+			})
+			if len(pauses) > 1 || slices.ContainsFunc(pauses, func(pause time.Duration) bool { return pause > longTTL+outage }) {
+				t.Errorf("the work paused for %v; want at most one pause of the longer TTL", pauses)
+			}
+			r.judge()
+		})
+	}
 }
 
 func TestRollingRotateTheSecret(t *testing.T) {
