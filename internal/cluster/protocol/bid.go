@@ -19,7 +19,7 @@ type Worker interface {
 	// Lapsed says that the tenure is renewed no more, or that a key was not won.
 	Lapsed()
 	// Yield asks for a handover: to a member that outranks this one, or, with no
-	// name, because the voters no longer allow the tenure's TTL.
+	// name, because the TTL that the voters allow has changed.
 	Yield(to string)
 	// Claimed gives the outcome of [Bid.Claim].
 	Claimed(won bool)
@@ -38,6 +38,7 @@ type Bid struct {
 	member   *Member
 	task     *task
 	election string
+	wanted   Duration // its TTL, if the voters allow it
 	worker   Worker
 
 	tenure  *lease.Tenure // nil once released
@@ -200,15 +201,26 @@ func (b *Bid) extend(now Time) {
 // Leads reports whether the lease holds and is being renewed.
 func (b *Bid) Leads(now Time) bool { return b.tenure != nil && b.tenure.Phase(now) == lease.Leading }
 
-// hold settles a leader's claim, and hands over before a TTL that is no longer allowed runs out.
+// hold settles a leader's claim, and hands over if its TTL is outdated.
 func (b *Bid) hold(now Time) {
 	if outcome := b.member.holder.Settle(now, b.tenure); outcome != 0 {
 		b.worker.Claimed(outcome == lease.Recorded)
 	}
-	if b.tenure.TTL > b.member.council.allowed && !b.yielded {
+	if !b.yielded && b.outdated(now) {
 		b.yielded = true
 		b.worker.Yield("")
 	}
+}
+
+// outdated reports whether the tenure's TTL, which it keeps for life, is no longer
+// allowed, or is a stopgap for one that a quorum would now grant.
+func (b *Bid) outdated(now Time) bool {
+	m := b.member
+	if b.tenure.TTL > m.council.allowed {
+		return true
+	}
+	g := m.group(b.wanted)
+	return b.tenure.TTL < b.wanted && g != nil && b.wanted <= m.council.allowed && m.council.roll.Quorum(m.backers(now, g))
 }
 
 // drop lets the tenure's grants go. Its work must have ended or never begun, or

@@ -119,6 +119,9 @@ func TestARolledChangeOfTTLLeavesOneGapAtMost(t *testing.T) {
 					s.t.Errorf("after the roll, nobody led for %d ticks", gap)
 				}
 				s.expectTerms("abc", to)
+				if last := s.history[len(s.history)-1]; last.TTL != to {
+					s.t.Errorf("after the roll to a TTL of %d, %v leads with %d", to, last, last.TTL)
+				}
 			})
 		}
 	}

@@ -105,7 +105,7 @@ func (m *Member) stirParts() {
 	}
 	for _, g := range m.groups {
 		for _, b := range g.bids.values {
-			if b.attempt != nil || g.ttl > m.council.allowed {
+			if b.attempt != nil || g.ttl != b.wanted || g.ttl > m.council.allowed {
 				m.stir(b.task)
 			}
 		}

@@ -67,7 +67,7 @@ type aside struct {
 // room for another. The member must not be in it already.
 func (m *Member) Join(name string, settings Settings, watcher Watcher) *Seat {
 	s := &Seat{settings: settings, watcher: watcher}
-	s.Bid = Bid{member: m, task: &s.part.task, election: name, worker: watcher}
+	s.Bid = Bid{member: m, task: &s.part.task, election: name, wanted: settings.TTL, worker: watcher}
 	s.part.seat, s.part.run = s, s.advance
 	if !m.addPart(&s.part, name, settings.TTL) {
 		return nil

@@ -85,7 +85,7 @@ func (s *Set) Take(now Time, key string, worker Worker) *Bid {
 	if last := s.bids[key]; g == nil || last != nil && (last.working || last.attempt != nil) {
 		return nil
 	}
-	b := &Bid{member: m, task: new(task), election: s.part.name + key, worker: worker, attempt: newAttempt(now, g, election.NextInLine, s.highest)}
+	b := &Bid{member: m, task: new(task), election: s.part.name + key, wanted: s.part.ttl, worker: worker, attempt: newAttempt(now, g, election.NextInLine, s.highest)}
 	token := m.token(b.attempt, m.backers(now, g))
 	if token == 0 {
 		return nil

@@ -28,7 +28,7 @@ func (t *tenant) Renewed(now, sent protocol.Time) bool {
 
 func (t *tenant) Yield(to string) {
 	if to == "" {
-		t.held.Stop(fmt.Errorf("%w: the voters now allow only a shorter TTL", driver.ErrResigned))
+		t.held.Stop(fmt.Errorf("%w: the voters now allow another TTL", driver.ErrResigned))
 	} else {
 		t.held.Stop(fmt.Errorf("%w: pre-empted by %s", driver.ErrResigned, to))
 	}
