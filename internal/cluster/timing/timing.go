@@ -22,7 +22,7 @@ func Sweep[D Span](ttl D) D { return ttl / 5 }
 func Memory[D Span](ttl D) D { return 2 * ttl }
 
 // Presence is how long a member counts as present after it was last heard, and
-// how long a silent link stays open. It lets three statuses go missing.
+// how long a link is silent before its replacement is dialled. It lets three statuses go missing.
 func Presence[D Span](ttl D) D { return ttl * 2 / 5 }
 
 // Retry is how often an unanswered request for the lease is repeated.

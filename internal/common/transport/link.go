@@ -50,7 +50,7 @@ func (m *Mesh) open(p *peer, conn *tls.Conn, theirs hello, r rank) {
 		since: time.Now(), queue: queue{ready: make(chan struct{}, 1)},
 	}
 	_ = conn.SetWriteDeadline(time.Time{}) // if either fails, so does the first read
-	_ = conn.SetReadDeadline(l.since.Add(m.silence()))
+	_ = conn.SetReadDeadline(l.since.Add(m.config.Silence))
 	if !m.install(l) {
 		hangUp(conn)
 		m.release(p)
@@ -141,7 +141,7 @@ func (r *watchfulReader) Read(buffer []byte) (int, error) {
 	m, l, began := r.mesh, r.link, time.Now()
 	for {
 		n, err := l.conn.Read(buffer)
-		limit := m.silence()
+		limit := m.config.Silence
 		switch {
 		case n > 0:
 			if l.silent.Load() {

@@ -16,7 +16,6 @@ import (
 	"net"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -37,8 +36,6 @@ type Mesh struct {
 
 	// Accepted connections that are not links, by how far they have come.
 	silent, handshaking, authenticated lobby
-
-	silenceLimit atomic.Int64
 
 	// mutex is never held while waiting or during a callback. A frame that is
 	// received does not take it, and one that is sent only reads.
@@ -74,7 +71,6 @@ func Start(config Config) (*Mesh, error) {
 	if m.config.Expand == nil {
 		m.config.Expand = Expand
 	}
-	m.silenceLimit.Store(int64(config.Silence))
 	for _, l := range []*lobby{&m.silent, &m.handshaking, &m.authenticated} {
 		l.size = lobbySize + config.MaxGuests/4 // guests may all come back at once
 	}
@@ -107,21 +103,6 @@ func (m *Mesh) Addr() net.Addr {
 	return m.listener.Addr()
 }
 
-// SetSilence changes [Config.Silence], for the links that are up too. It ignores
-// a limit that is not positive.
-func (m *Mesh) SetSilence(limit time.Duration) {
-	if limit <= 0 || m.silenceLimit.Swap(int64(limit)) == int64(limit) {
-		return
-	}
-	m.mutex.RLock()
-	defer m.mutex.RUnlock()
-	for _, p := range m.peers {
-		if l := p.link.Load(); l != nil {
-			_ = l.conn.SetReadDeadline(time.Now()) // its reader wakes, and sets the new one
-		}
-	}
-}
-
 func (m *Mesh) linkTo(name string) *link {
 	m.mutex.RLock()
 	defer m.mutex.RUnlock()
@@ -141,15 +122,6 @@ func (m *Mesh) Send(peer string, frame []byte) {
 	if l := m.linkTo(peer); l != nil {
 		l.queue.push(frame)
 	}
-}
-
-// Queued returns how many bytes wait to be written to a peer. A caller with much
-// to send keeps that well below [MaxQueued].
-func (m *Mesh) Queued(peer string) int {
-	if l := m.linkTo(peer); l != nil {
-		return l.queue.size()
-	}
-	return 0
 }
 
 // A Link is the state of the connection to one peer.

@@ -73,7 +73,7 @@ func TestAPeerThatDoesNotReadHoldsUpNobody(t *testing.T) {
 		a.Send("stuck", make([]byte, MaxFrame))
 	}
 	converse(t, a, b)
-	if queued := a.Queued("stuck"); queued != MaxQueued {
+	if queued := a.linkTo("stuck").queue.size(); queued != maxQueued {
 		t.Errorf("%d bytes are queued", queued)
 	}
 	_ = a.Close()

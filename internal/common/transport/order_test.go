@@ -127,7 +127,7 @@ func TestAFullQueueIsReportedAtBothEnds(t *testing.T) {
 	eventually(t, "both ends know, and the queue is empty", func() bool {
 		_, atA := a.history()
 		_, atB := b.history()
-		return len(atA) > 1 && len(atA) == len(atB) && a.Queued("b") == 0
+		return len(atA) > 1 && len(atA) == len(atB) && a.linkTo("b").queue.size() == 0
 	})
 	if _, changes := b.history(); countDowns(changes) != 0 {
 		t.Errorf("changes = %q", changes)
@@ -161,4 +161,14 @@ func TestASlowLossyLinkLosesNothing(t *testing.T) {
 			t.Errorf("%d of 20 frames arrived, and changes = %q", got, changes)
 		}
 	})
+}
+
+// size returns how many bytes wait to be written.
+func (q *queue) size() int {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if q.broken {
+		return maxQueued
+	}
+	return len(q.buffer)
 }

@@ -20,18 +20,16 @@ const (
 	guestBurst     = time.Second
 )
 
-func (m *Mesh) silence() time.Duration { return time.Duration(m.silenceLimit.Load()) }
-
 // quickPace is the time between dials just after a link is lost, while a lease
 // may depend on getting it back.
 func (m *Mesh) quickPace() time.Duration {
-	return min(max(m.silence()/16, 5*time.Millisecond), time.Second)
+	return min(max(m.config.Silence/16, 5*time.Millisecond), time.Second)
 }
 
 // slowPace is the time between dials to a peer that has been away for a while.
 // One that restarts does not wait for it, since it dials us.
 func (m *Mesh) slowPace() time.Duration {
-	return min(max(m.silence()/2, 5*time.Millisecond), time.Second)
+	return min(max(m.config.Silence/2, 5*time.Millisecond), time.Second)
 }
 
 // pause is the time until the next dial to a peer that was lost at the given time.
@@ -42,7 +40,7 @@ func (m *Mesh) pause(lost time.Time) time.Duration {
 	switch {
 	case m.joins():
 		return rand.N(min(max(away, 4*m.quickPace()), 2*m.slowPace()))
-	case away < 2*m.silence():
+	case away < 2*m.config.Silence:
 		return m.quickPace()
 	default:
 		return m.slowPace()

@@ -111,7 +111,7 @@ func (m *Mesh) install(l *link) bool {
 // retire closes a connection that has lost, but only once the other end has had
 // time to change over without a moment of being down.
 func (m *Mesh) retire(l *link) {
-	time.AfterFunc(m.silence(), func() { hangUp(l.conn) })
+	time.AfterFunc(m.config.Silence, func() { hangUp(l.conn) })
 }
 
 // uninstall takes a failed connection out of use.
@@ -131,7 +131,7 @@ func (m *Mesh) uninstall(l *link, err error) {
 		return
 	}
 	m.failed(p.name, err)
-	if time.Since(l.since) < m.silence() && p.listed.Load() {
+	if time.Since(l.since) < m.config.Silence && p.listed.Load() {
 		if p.flaps++; p.flaps == maxFlaps {
 			m.journal.once(p.name, "link keeps dropping", Cause(err))
 		}
@@ -185,7 +185,7 @@ func (m *Mesh) deliver(l *link, frame []byte) error {
 	if p.link.Load() != l || l.ended.Load() || l.unechoed.Load() > 0 || m.closing.Err() != nil {
 		return nil
 	}
-	if p.flaps > 0 && time.Since(l.since) >= m.silence() {
+	if p.flaps > 0 && time.Since(l.since) >= m.config.Silence {
 		if p.flaps >= maxFlaps {
 			m.logUp(p)
 		}

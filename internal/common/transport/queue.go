@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// MaxQueued is how many bytes may wait for one peer, at 4 more than the size
+	// maxQueued is how many bytes may wait for one peer, at 4 more than the size
 	// of each frame. Frames past it are lost, and both ends are told.
-	MaxQueued = 2 * (headerSize + MaxFrame)
+	maxQueued = 2 * (headerSize + MaxFrame)
 	// maxSpare is the largest buffer that a link keeps between writes.
 	maxSpare = 4 << 10
 )
@@ -20,13 +20,12 @@ type queue struct {
 
 	mutex         sync.Mutex
 	buffer, spare []byte
-	writing       int // bytes that the writer has taken and not yet written
 	broken        bool
 }
 
 func (q *queue) push(frame []byte) {
 	q.mutex.Lock()
-	q.broken = q.broken || len(frame) > MaxFrame || len(q.buffer)+headerSize+len(frame) > MaxQueued
+	q.broken = q.broken || len(frame) > MaxFrame || len(q.buffer)+headerSize+len(frame) > maxQueued
 	if !q.broken {
 		q.buffer = appendFrame(q.buffer, frame)
 	}
@@ -38,7 +37,7 @@ func (q *queue) push(frame []byte) {
 func (q *queue) take() (batch []byte, gap bool) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	batch, q.buffer, q.spare, q.writing = q.buffer, q.spare, nil, len(q.buffer)
+	batch, q.buffer, q.spare = q.buffer, q.spare, nil
 	return batch, q.broken
 }
 
@@ -46,7 +45,7 @@ func (q *queue) take() (batch []byte, gap bool) {
 func (q *queue) written(batch []byte) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	if q.writing = 0; cap(batch) <= maxSpare {
+	if cap(batch) <= maxSpare {
 		q.spare = batch[:0]
 	}
 }
@@ -57,15 +56,6 @@ func (q *queue) mark(mark uint32) {
 	defer q.mutex.Unlock()
 	q.buffer, q.broken = binary.BigEndian.AppendUint32(q.buffer, mark), q.broken && mark != gapMark
 	signal(q.ready)
-}
-
-func (q *queue) size() int {
-	q.mutex.Lock()
-	defer q.mutex.Unlock()
-	if q.broken {
-		return MaxQueued
-	}
-	return len(q.buffer) + q.writing
 }
 
 func signal(c chan struct{}) {

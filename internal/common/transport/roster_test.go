@@ -277,25 +277,6 @@ func TestAnAddressThatDoesNotAnswerIsShown(t *testing.T) {
 	})
 }
 
-func TestSetSilenceAppliesToLinksThatAreUp(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		n := &network{}
-		voter, joiner := n.voter(t, "a"), n.joiner("j", "a:1")
-		joiner.Silence = patience
-		a, j := start(t, voter), start(t, joiner)
-		converse(t, a, j)
-		a.SetSilence(patience)
-		if time.Sleep(20 * silence); !a.link("j").Up {
-			t.Errorf("under a long limit: %+v", a.link("j"))
-		}
-		a.SetSilence(silence)
-		synctest.Wait()
-		if _, changes := a.history(); !slices.Equal(changes[:2], []string{"j true", "j false"}) {
-			t.Errorf("under a short one, changes = %q", changes)
-		}
-	})
-}
-
 func TestExpand(t *testing.T) {
 	if got, err := Expand(t.Context(), "localhost:7400"); err != nil || !slices.Contains(got, "127.0.0.1:7400") {
 		t.Errorf("got %q, %v", got, err)
