@@ -55,6 +55,7 @@ type Bid struct {
 // proves too low.
 type attempt struct {
 	until    Time
+	asked    Time // for the present token
 	chosenBy string
 	least    lease.Token   // the highest known to have led
 	promises []lease.Token // by place
@@ -102,7 +103,7 @@ func (m *Member) token(a *attempt, voters lease.Set) lease.Token {
 func (b *Bid) begin(now Time, g *group, token lease.Token) {
 	m := b.member
 	b.tenure, b.group = m.holder.Begin(b.election, token, g.ttl), g
-	b.attempt.taken, b.attempt.refused = 0, 0
+	b.attempt.asked, b.attempt.taken, b.attempt.refused = now, 0, 0
 	g.bids.set(b.election, b)
 	m.ask(now, b, everyone)
 }
@@ -116,12 +117,28 @@ func (b *Bid) pursue(now Time) (hopeful bool) {
 		b.win(now)
 		return true
 	}
-	token := m.token(a, m.backers(now, g)&^a.taken)
+	voters := m.backers(now, g) &^ a.taken
+	token := m.token(a, voters)
+	if now.Sub(a.asked) >= timing.Reluctance(g.ttl) {
+		token = max(token, m.token(a, voters&^b.reluctant()))
+	}
 	if token > b.tenure.Token {
 		b.drop(now)
 		b.begin(now, g, token)
 	}
 	return token != 0
+}
+
+// reluctant returns the voters that refuse although the token is high enough for
+// them, as one with a full disk does. A quorum without them may need a higher token.
+func (b *Bid) reluctant() (voters lease.Set) {
+	a := b.attempt
+	for place := range (a.refused &^ b.tenure.Granted()).All() {
+		if place >= len(a.promises) || a.promises[place] < b.tenure.Token {
+			voters |= lease.One(place)
+		}
+	}
+	return voters
 }
 
 func (b *Bid) win(now Time) {

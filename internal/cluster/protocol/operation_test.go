@@ -246,3 +246,22 @@ func TestAWildWallClockThatNoMajorityNeededSetsNoToken(t *testing.T) {
 		s.expect("a b a")
 	})
 }
+
+func TestAWildWallClockSetsTheTokenIfAFullDiskMakesItNeeded(t *testing.T) {
+	eachSeed(t, 3, func(s scene) {
+		for _, h := range s.hosts {
+			h.config.Durable = true
+			h.restart()
+		}
+		s.settle()
+		s.SetWallSkew(c, 3600*ttl)
+		s.hosts[b].diskFull = true
+		for _, h := range s.hosts {
+			h.restart()
+		}
+		s.run(2 * ttl)
+		if len(s.leaders()) != 1 {
+			s.t.Error("a and c can store a token, and nobody leads")
+		}
+	})
+}

@@ -43,6 +43,10 @@ func MostGrace[D Span](ttl D) D { return ttl / 2 }
 // Attempt is how long a candidate asks for the lease before it gives up.
 func Attempt[D Span](ttl D) D { return ttl / 2 }
 
+// Reluctance is how long a candidate counts on a voter that refuses it, before it
+// tries the higher token that other voters need.
+func Reluctance[D Span](ttl D) D { return ttl / 5 }
+
 // Appointment is how long after a resignation the named heir keeps its turn.
 func Appointment[D Span](ttl D) D { return ttl / 2 }
 

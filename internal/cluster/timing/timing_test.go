@@ -25,6 +25,7 @@ func TestTheFractionsFitEachOther(t *testing.T) {
 			"two missed stopgaps leave a member present":                2*timing.Stopgap(ttl) < timing.Presence(ttl),
 			"a late sweep does not make a healthy leader press":         timing.Sweep(ttl)+2*beat < valid-timing.Urgency(ttl),
 			"a member is remembered until its grants have run out":      timing.Memory(ttl) > ttl,
+			"an attempt has time for a second token":                    2*timing.Reluctance(ttl) <= timing.Attempt(ttl),
 			"an heir has a whole attempt":                               timing.Attempt(ttl) <= timing.Appointment(ttl),
 			"the next in line has a whole attempt before the rest ask":  timing.Overtime(ttl)+timing.Attempt(ttl) < timing.OpenTurn(ttl),
 			"a member stands aside until the rest have had an attempt":  timing.OpenTurn(ttl)+timing.Attempt(ttl) <= timing.StandAside(ttl),
