@@ -7,6 +7,8 @@ before:
     - rm -rf .cache/manual
     - go run ./internal/e2e/release/manual .cache/manual
     - gzip -9nr .cache/manual/man
+    # A release's manifests name its own image.
+    - sh -c 'rm -rf .cache/deploy && cp -r arbiter/deploy .cache && sed -i "s|/hustings:latest|/hustings:{{ .Version }}|" .cache/deploy/*'
 
 builds:
   - &build
@@ -41,12 +43,14 @@ archives:
     name_template: hustings-fleet_{{ .Version }}_{{ .Os }}_{{ .Arch }}
     files:
       - docs/arbiters.md
-      - { src: arbiter/deploy, dst: deploy }
+      - { src: .cache/deploy, dst: deploy }
 
 # The package has no scripts: it starts and restarts nothing, because a cluster is
 # upgraded one member at a time.
 nfpms:
-  - ids: [hustings]
+  - &package
+    id: hustings
+    ids: [hustings]
     formats: [deb]
     section: admin
     homepage: https://github.com/hustings/hustings
@@ -55,6 +59,7 @@ nfpms:
       leader election: one active copy of any program, with no coordinator
       Runs a command on one host of a small cluster at a time, under a quorum
       lease. It also simulates, checks and draws the classic election algorithms.
+    dependencies: ["systemd (>= 251)"] # the unit finds its secret with %d
     contents:
       - { src: packaging/hustings.service, dst: /lib/systemd/system/hustings.service }
       - { src: packaging/hustings.yaml, dst: /etc/hustings/config.yaml, type: config|noreplace }
@@ -64,6 +69,16 @@ nfpms:
       - { src: .cache/manual/completions/hustings.fish, dst: /usr/share/fish/vendor_completions.d/hustings.fish }
       - { src: README.md, dst: /usr/share/doc/hustings/README.md }
       - { src: docs/*, dst: /usr/share/doc/hustings/docs }
+  - <<: *package
+    id: hustings-fleet
+    ids: [hustings-fleet]
+    package_name: hustings-fleet
+    description: |-
+      leader election on etcd, Kubernetes or PostgreSQL
+      The hustings command, with the clients of those arbiters linked in.
+    dependencies: []
+    contents:
+      - { src: docs/arbiters.md, dst: /usr/share/doc/hustings-fleet/arbiters.md }
 
 checksum:
   name_template: checksums.txt

@@ -1,5 +1,5 @@
 # Any number of replicas, of which one runs /app/scheduler. Needs rbac.yaml, and
-# an image of your own that holds both that program and hustings-fleet.
+# your image of that program in place of registry.example/scheduler:1.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -19,10 +19,20 @@ spec:
         runAsNonRoot: true
         runAsUser: 65532
         seccompProfile: {type: RuntimeDefault}
+      initContainers:
+        - name: hustings
+          image: ghcr.io/hustings/hustings:latest
+          imagePullPolicy: IfNotPresent
+          command: [hustings-fleet, copy-to, /hustings]
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: hustings, mountPath: /hustings}
       containers:
         - name: scheduler
           image: registry.example/scheduler:1
-          command: [hustings-fleet]
+          command: [/hustings/hustings-fleet]
           args:
             - run
             - --arbiter=kubernetes://$(NAMESPACE)
@@ -44,3 +54,7 @@ spec:
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: hustings, mountPath: /hustings, readOnly: true}
+      volumes:
+        - {name: hustings, emptyDir: {}}

@@ -1,5 +1,5 @@
 # The embedded quorum: three members that need nothing from the API server. Needs
-# an image of your own that holds both /app/scheduler and hustings, and a secret:
+# your image of /app/scheduler in place of registry.example/scheduler:1, and a secret:
 #
 #   kubectl create secret generic scheduler --from-literal=secret="$(hustings keygen)"
 apiVersion: v1
@@ -51,10 +51,20 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {app: scheduler}
+      initContainers:
+        - name: hustings
+          image: ghcr.io/hustings/hustings:latest
+          imagePullPolicy: IfNotPresent
+          command: [hustings, copy-to, /hustings]
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: hustings, mountPath: /hustings}
       containers:
         - name: scheduler
           image: registry.example/scheduler:1
-          command: [hustings]
+          command: [/hustings/hustings]
           args:
             - run
             - --name=$(POD)
@@ -79,9 +89,11 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
           volumeMounts:
+            - {name: hustings, mountPath: /hustings, readOnly: true}
             - {name: secret, mountPath: /etc/hustings, readOnly: true}
             - {name: promises, mountPath: /var/lib/hustings}
       volumes:
+        - {name: hustings, emptyDir: {}}
         - name: secret
           secret: {secretName: scheduler, defaultMode: 0440}
   # A volume may be emptied, but never restored from a snapshot.

@@ -46,7 +46,7 @@ func Root(arbiters ...target.Target) *cobra.Command {
 	)
 
 	addGroup(root, "algorithms", "The algorithms:", lab.Commands()...)
-	root.AddCommand(versionCommand())
+	root.AddCommand(copyCommand(), versionCommand())
 	return root
 }
 

@@ -4,6 +4,7 @@ package release
 
 import (
 	"debug/elf"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,19 +34,6 @@ func requireStatic(t *testing.T, binary string) {
 	}
 }
 
-// requireMainJob runs the demo, which exits with 0 only if every failover worked,
-// and checks that the binary knows which commit it is.
-func requireMainJob(t *testing.T, binary string) {
-	t.Helper()
-	run(t, t.TempDir(), binary, "demo", "--ttl", "500ms")
-	commit := run(t, checkout, "git", "rev-parse", "--short=12", "HEAD")
-	tags := strings.Fields(run(t, checkout, "git", "tag", "--points-at", "HEAD"))
-	version := run(t, t.TempDir(), binary, "version")
-	if !slices.ContainsFunc(append(tags, commit), func(name string) bool { return strings.Contains(version, name) }) {
-		t.Errorf("%q does not name the commit %s", version, commit)
-	}
-}
-
 func TestBuiltRelease(t *testing.T) {
 	run(t, checkout, "scripts/release", "--here")
 
@@ -61,11 +49,11 @@ func TestBuiltRelease(t *testing.T) {
 
 	t.Run("Debian package", func(t *testing.T) {
 		t.Parallel()
-		root := t.TempDir()
-		if err := os.MkdirAll(filepath.Join(root, "var/lib/dpkg"), 0o755); err != nil {
-			t.Fatal(err)
+		if said, err := install(t, t.TempDir(), "hustings", "250").CombinedOutput(); err == nil || !strings.Contains(string(said), "depends on systemd (>= 251)") {
+			t.Errorf("beside an old systemd, dpkg said (%v):\n%s", err, said)
 		}
-		run(t, root, "dpkg", "--root", root, "--log", os.DevNull, "--force-not-root", "--force-bad-path", "--install", onlyFile(t, "*.deb"))
+		root := t.TempDir()
+		output(t, install(t, root, "hustings", "251"))
 		requireMainJob(t, filepath.Join(root, "usr/bin/hustings"))
 		for file, text := range map[string]string{
 			"lib/systemd/system/hustings.service":               "ExecStart=/usr/bin/hustings run",
@@ -83,6 +71,32 @@ func TestBuiltRelease(t *testing.T) {
 			}
 		}
 	})
+
+	t.Run("Debian package of hustings-fleet", func(t *testing.T) {
+		t.Parallel()
+		root := t.TempDir()
+		output(t, install(t, root, "hustings-fleet", "250"))
+		requireMainJob(t, filepath.Join(root, "usr/bin/hustings-fleet"))
+	})
+
+	t.Run("container image", func(t *testing.T) {
+		t.Parallel()
+		testImage(t)
+	})
+
+	run(t, filepath.Join(checkout, "dist"), "sha256sum", "--check", "checksums.txt")
+}
+
+// install returns the command that installs a package under a root which has
+// nothing but the record of some version of systemd.
+func install(t *testing.T, root, name, systemd string) *exec.Cmd {
+	t.Helper()
+	database := filepath.Join(root, "var/lib/dpkg")
+	record := "Package: systemd\nStatus: install ok installed\nArchitecture: all\nVersion: " + systemd + "\n"
+	if err := errors.Join(os.MkdirAll(database, 0o755), os.WriteFile(filepath.Join(database, "status"), []byte(record), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	return exec.Command("dpkg", "--root", root, "--log", os.DevNull, "--force-not-root", "--force-bad-path", "--install", onlyFile(t, name+"_*.deb"))
 }
 
 // fromGit has the go command fetch this module from the checkout's own history.
@@ -96,14 +110,25 @@ func fromGit(t *testing.T, dir string, arguments ...string) {
 }
 
 func TestGoInstall(t *testing.T) {
-	dir := t.TempDir()
-	fromGit(t, dir, "install", module+"/cmd/hustings@"+run(t, checkout, "git", "rev-parse", "HEAD"))
-	requireMainJob(t, filepath.Join(dir, "hustings"))
+	for _, program := range []string{"cmd/hustings", "arbiter/cmd/hustings-fleet"} {
+		t.Run(filepath.Base(program), func(t *testing.T) {
+			if strings.HasPrefix(program, "arbiter") {
+				needHistory(t)
+			}
+			dir := t.TempDir()
+			fromGit(t, dir, "install", module+"/"+program+"@"+run(t, checkout, "git", "rev-parse", "HEAD"))
+			requireMainJob(t, filepath.Join(dir, filepath.Base(program)))
+		})
+	}
 }
 
-func TestArbitersInstallOnTheirPin(t *testing.T) {
+func needHistory(t *testing.T) {
 	if run(t, checkout, "git", "rev-parse", "--is-shallow-repository") == "true" {
 		t.Skip("the pin is an earlier commit, which a shallow clone lacks: git fetch --unshallow")
 	}
+}
+
+func TestArbitersInstallOnTheirPin(t *testing.T) {
+	needHistory(t)
 	run(t, checkout, "scripts/pin-arbiter", "--check")
 }

@@ -4,7 +4,6 @@ package release
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,7 +27,7 @@ var (
 	commandLine = regexp.MustCompile(`^(\$ )?(hustings .*)`)
 	exitCode    = regexp.MustCompile(`#.*exits? with (\d+)`)
 	// These need a cluster, other hosts or a person, or are tested at length elsewhere.
-	onlyParsed = regexp.MustCompile(`^hustings (node|run|cron|campaign|status|resign|ui|demo|check lease)\b|--peers`)
+	onlyParsed = regexp.MustCompile(`^hustings (node|run|cron|campaign|copy-to|status|resign|ui|demo|check lease)\b|--peers`)
 )
 
 func commandsIn(block string) (commands []shown) {
@@ -113,14 +112,7 @@ func goIn(t *testing.T, page string, imports ...string) string {
 
 func TestProgramInTheReadme(t *testing.T) {
 	source := goIn(t, "README.md", "context", "log", "os", "~")
-	source = regexp.MustCompile(`localhost:\d+`).ReplaceAllStringFunc(source, func(string) string {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer listener.Close()
-		return listener.Addr().String()
-	})
+	source = regexp.MustCompile(`localhost:\d+`).ReplaceAllStringFunc(source, func(string) string { return freeAddress(t) })
 	dir := outsideModule(t, "main.go", source)
 	fromGit(t, dir, "build", "-o", "service")
 
