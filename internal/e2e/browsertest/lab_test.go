@@ -146,6 +146,8 @@ func TestErrorsAppearWithTheirCause(t *testing.T) {
 	for fragment, cause := range map[string]string{
 		"algorithm=nonesuch":                   "nonesuch",
 		"algorithm=hs&topology=biring:1000000": "limits of 20000 nodes",
+		"algorithm=lcr&notice=1@2":             "nothing to notice",
+		"view=compare&algorithms=floodmax,phase&topology=complete&sizes=4096": "complete:4096 is past the lab's limits",
 		"algorithm=hs&seed=x":                  `whole number below 2^64, not "x"`,
 		"algorithm=ghs&file=a.csv&gzip=H4sI":   "cut short",
 		"view=compare&algorithms=hs&sizes=big": `"big" is not a size`,
@@ -181,6 +183,7 @@ func TestCompareAndCheck(t *testing.T) {
 	p.shows("bully")
 	p.press(kb.End)
 	p.until(`$$(".node.leads").length === 2`)
+	p.click(".worth summary")
 	for i, link := range eval[[]string](p, `$$(".examples a").map(a => a.hash)`) {
 		p.click(fmt.Sprintf(".examples li:nth-child(%d) a", i+1))
 		p.shows(link)

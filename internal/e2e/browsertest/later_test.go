@@ -68,6 +68,7 @@ func TestCheckOffersRecoveries(t *testing.T) {
 	p.until(`JSON.parse(%q).model.endsWith("1 recovered")`, p.inTerminal())
 	p.pick("crashes", "0")
 	p.until(`!$("#verdict").textContent.includes("recovered") && $("[name=recoveries]").value === "0"`)
+	p.click(".worth summary")
 	for _, link := range eval[[]string](p, `$$(".proofs a").map(a => a.hash)`) {
 		p.click(`.proofs a[href="` + link + `"]`)
 		p.shows(link)
@@ -94,6 +95,9 @@ func TestDrawsAndTermsAreShown(t *testing.T) {
 	p.sees(".node.leads", "term 5") // after three split votes
 	p.sees(".node.decided", "follows 3, term 5")
 	p.sees("#judgement", "One leader")
+	p.open(lab + "#algorithm=raft&topology=complete:3&crash=1@20&crash=2@20&step=40") // the second election never ends
+	p.sees("#election", "Election 2 of 2")
+	p.sees("#leader", "No leader")
 }
 
 func TestReaderChoosesTheWeights(t *testing.T) {

@@ -177,11 +177,12 @@ func TestCommandGivesWhatThePageShows(t *testing.T) {
 	p.retype("sizes", "8 12  16"+kb.Enter)
 	p.sees("tbody", "ring:16")
 	p.until(`JSON.parse(%q).rows.map(row => row.topology + row.ids).join() === $$("tbody tr").map(row => row.cells[1].textContent + row.cells[2].textContent).join()`, p.inTerminal())
-	for _, seeds := range []string{"0", "1.5"} {
-		p.retype("seeds", seeds+kb.Enter)
-		p.sees("#problem", `seeds must be a whole number from 1 to 999,999,999, not "`+seeds)
-		p.until(`!$("#command")`)
-	}
+	p.retype("seeds", "1.5"+kb.Enter)
+	p.sees("#problem", `seeds must be a whole number below a billion, not "1.5"`)
+	p.until(`!$("#command")`)
+	p.retype("seeds", "0"+kb.Enter)
+	p.shows("seeds=0")
+	p.until(`JSON.parse(%q).rows.map(row => row.runs).join() === $$("tbody tr").map(row => row.cells[3].textContent).join()`, p.inTerminal())
 	for _, fragment := range []string{"algorithm=lcr", "algorithm=hs&ids=2,1,4,3&schedule=random&diameter=0", "algorithm=lelann&initiators=1&all-initiators=1"} {
 		p.open(lab + "#view=check&" + fragment)
 		p.sees("#verdict", "Holds")
@@ -263,7 +264,7 @@ func TestReleasedAddressesOpen(t *testing.T) {
 		{"algorithm=bully&topology=complete:5&initiators=1&crash=5@0&step=999", "#leader", "4 leads"},
 		{"view=watch&algorithm=kkm&topology=torus:3x4&traversal=dfs&cut=1-2@90&heal=91&loss=0&step=1", "#narration", "1 starts"},
 		{"view=watch&algorithm=ghs&file=a.csv&gzip=H4sIAAAAAAAAAyvOLy1KTtUpSSxKTy3RKU/NTM8o4UrUSdIx5ErSSdYx4krWSdSx5AIAYamNzicAAAA%3D&step=999", "#judgement", "The tree weighs 3."},
-		{"view=compare&algorithms=lcr,lelann,peterson,hs&sizes=4,8,16&ids=random&seeds=10&linear-y=1&topology=", "#shown", "with random ids"},
+		{"view=compare&algorithms=lcr,lelann,peterson,hs&sizes=4,8,16&ids=random&seeds=0&linear-y=1&topology=", "#shown", "with random ids"},
 		{"view=check&algorithm=bully&topology=complete:3&late-timeouts=1&crashes=0&step=999", "#leader", "both lead"},
 	} {
 		p.open(lab + "#" + c[0])

@@ -29,13 +29,14 @@ const repeated = (values) => values;
 /** @type {Reader} */
 const items = ([value]) => (itemsOf(value).length > 0 ? itemsOf(value) : undefined);
 
-/** @type {(least: number) => Reader} */
-const whole =
-  (least) =>
-  ([value], key) => {
-    if (/^\d{1,9}$/.test(value) && Number(value) >= least) return Number(value) || undefined;
-    throw new Error(`${key} must be a whole number from ${least} to 999,999,999, not "${value}"`);
-  };
+/**
+ * Zero asks for the default.
+ * @type {Reader}
+ */
+function whole([value], key) {
+  if (/^\d{1,9}$/.test(value)) return Number(value) || undefined;
+  throw new Error(`${key} must be a whole number below a billion, not "${value}"`);
+}
 
 /** @type {Reader} */
 function seed([value]) {
@@ -66,7 +67,7 @@ export const setupFlags = {
     text,
   ),
   ...each(["undirected", "largest-component"], on),
-  diameter: whole(0),
+  diameter: whole,
   seed,
 };
 
@@ -76,9 +77,9 @@ const readers = {
   check: {
     ...setupFlags,
     ...each(Object.keys(checkSwitches), on),
-    ...each(["crashes", "recoveries", "terms"], whole(0)),
+    ...each(["crashes", "recoveries", "terms"], whole),
   },
-  compare: { algorithms: items, topology: text, sizes, ids: items, seeds: whole(1), schedule: text },
+  compare: { algorithms: items, topology: text, sizes, ids: items, seeds: whole, schedule: text },
 };
 
 /**

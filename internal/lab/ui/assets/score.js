@@ -15,7 +15,6 @@ export function score({ scene, firstDecision, lastDecision }, frame) {
   const { nodes, steps, unit, result } = scene;
   // Time runs until the last process knows the leader.
   const clock = steps[Math.min(frame.done - 1, lastDecision < 0 || scene.omitted ? Infinity : lastDecision)];
-  const tick = Number(clock?.tick ?? 0);
   const leaders = frame.leaders.map((node) => nodes[node].id);
   const knowing = frame.phases.filter(({ leader = "" }) => leader === "another" || leaders.includes(leader)).length;
   const living = frame.phases.filter(({ crashed }) => !crashed).length;
@@ -26,6 +25,7 @@ export function score({ scene, firstDecision, lastDecision }, frame) {
 
   // Each election of a run is held to its own bounds.
   const { elections = [] } = result;
+  const tick = Number(steps[frame.done - 1]?.tick ?? 0);
   const past = elections.filter((election) => election.tick <= tick).slice(0, -1);
   const now = elections[past.length];
   const before = past.reduce((sum, { messages }) => sum + messages, 0);
@@ -39,7 +39,7 @@ export function score({ scene, firstDecision, lastDecision }, frame) {
     now && html("h2", { id: "election" }, `Election ${past.length + 1} of ${elections.length}`),
     now
       ? counters(scene, now, frame.counted - before, 0, Math.min(now.time, Math.max(0, tick - now.tick) / unit))
-      : counters(scene, result, frame.counted, frame.sent - frame.counted, tick / unit),
+      : counters(scene, result, frame.counted, frame.sent - frame.counted, Number(clock?.tick ?? 0) / unit),
     (frame.done === steps.length || Boolean(scene.omitted)) && judgement(scene),
   ];
 }

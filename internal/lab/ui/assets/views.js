@@ -140,10 +140,15 @@ const check = {
       );
     };
     return [
-      html("h2", {}, "Known to go wrong"),
-      html("ul", { class: "examples" }, ...catalogue.examples.map(item)),
-      html("h2", {}, "Known to hold"),
-      html("ul", { class: "proofs" }, ...catalogue.proofs.map(item)),
+      html(
+        "details",
+        { class: "worth" },
+        html("summary", {}, `${catalogue.examples.length + catalogue.proofs.length} checks worth seeing`),
+        html("h2", {}, "Known to go wrong"),
+        html("ul", { class: "examples" }, ...catalogue.examples.map(item)),
+        html("h2", {}, "Known to hold"),
+        html("ul", { class: "proofs" }, ...catalogue.proofs.map(item)),
+      ),
       rule(),
       ...setup.algorithmFields(),
       rule(),
@@ -160,7 +165,10 @@ const check = {
   async load(setup, signal) {
     const checked = await api.check(setup.address, signal);
     const unknown = `The lab gives a check ${setup.catalogue.check_limits}. Choose a smaller network or fewer faults, or run the command under “In a terminal”, which has no limit of time.`;
-    const advice = { holds: harsher(setup), unknown, violated: "" }[checked.report.verdict];
+    const promise = setup.algorithm.termed
+      ? " Its promise is one leader in each term: two may still lead in different terms."
+      : "";
+    const advice = { holds: harsher(setup) + promise, unknown, violated: "" }[checked.report.verdict];
     return verdict(checked, { rested: stepNoter() }, advice);
   },
 };
