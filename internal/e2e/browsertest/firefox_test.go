@@ -173,6 +173,9 @@ func TestFirefoxShowsTheLabAndAnExport(t *testing.T) {
 	f.until(`$$(".series").length === 8`)
 	f.click("#check-tab")
 	f.sees("#verdict", "Violated")
+	f.click("#lease-tab")
+	f.sees("#bully-lanes", "Leaders overlap")
+	f.until(`$$("#bully .leads").length === 2 && $(".grants path").getBoundingClientRect().width > 50`)
 
 	f.open(export(t, "sim hs --topology biring:5"))
 	f.sees("h1", "hs on biring:5")

@@ -217,7 +217,7 @@ func TestEveryViewFitsAPhone(t *testing.T) {
 	lab, demo, p := serve(t, "ui"), serve(t, "demo", "--ui"), newPage(t, false)
 	p.do(chromedp.EmulateViewport(360, 740))
 	p.prefer("prefers-color-scheme", "dark")
-	for _, view := range [][2]string{{lab, ".node circle"}, {lab + "#view=compare", ".series"}, {lab + "#view=check", ".node circle"}, {demo, ".seat"}} {
+	for _, view := range [][2]string{{lab, ".node circle"}, {lab + "#view=compare", ".series"}, {lab + "#view=check", ".node circle"}, {lab + "#view=lease", ".place"}, {demo, ".seat"}} {
 		p.open(view[0])
 		p.until(`$(%q)`, view[1])
 		p.until(`document.documentElement.scrollWidth <= 360 && getComputedStyle(document.body).backgroundColor === "rgb(17, 20, 26)"`)

@@ -11,6 +11,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/hustings/hustings/internal/lab/ui/contrast"
 )
 
 // The limits of a request.
@@ -41,6 +43,7 @@ func New() (http.Handler, error) {
 	routes.Handle("POST /api/run", endpoint(turns, run))
 	routes.Handle("POST /api/compare", endpoint(turns, chart))
 	routes.Handle("POST /api/check", endpoint(turns, check))
+	routes.Handle("POST /api/lease", endpoint(turns, func(_ context.Context, f contrast.Fault) (*contrast.Run, error) { return contrast.Play(f) }))
 	return routes, nil
 }
 

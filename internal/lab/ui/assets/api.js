@@ -3,7 +3,7 @@
 import { flagsIn, setupFlags } from "#lab/flags.js";
 
 /** @import { Value } from "#lab/flags.js" */
-/** @import { Checked, Described, Scene, Table, Upload } from "#lab/types.js" */
+/** @import { Checked, Contrast, Described, Scene, Table, Upload } from "#lab/types.js" */
 
 /**
  * @param {string} route
@@ -66,6 +66,13 @@ export function compare(address, signal) {
   const { topology, ...sweep } = fields([...flagsIn("compare", address)]);
   return post("compare", { family: topology, ...sweep }, signal);
 }
+
+/**
+ * @param {{ kind: string, victims: number[], lasts: number }} fault
+ * @param {AbortSignal} signal
+ * @returns {Promise<Contrast>}
+ */
+export const contrast = (fault, signal) => post("lease", fault, signal);
 
 /**
  * @param {Upload & { weight?: string }} upload

@@ -1,6 +1,7 @@
 import { reducedMotion } from "#common/dom.js";
 
 /** @import { Replay } from "#lab/replay.js" */
+/** @typedef {Pick<Replay, "moments" | "length" | "doneBy" | "momentOf">} Pace when the steps of a run happen */
 
 /** Seconds for one moment at normal speed, and for the glide to the next step. */
 const beat = 1.3;
@@ -16,7 +17,7 @@ export class Cursor {
   #request = 0;
 
   /**
-   * @param {Replay} replay
+   * @param {Pace} replay
    * @param {() => void} moved
    */
   constructor(replay, moved) {
@@ -31,6 +32,16 @@ export class Cursor {
   /** Whether it is standing still. */
   get resting() {
     return !this.playing && !this.#gliding;
+  }
+
+  /**
+   * Plays from where it is, unless the reader would rather that nothing moved unbidden.
+   * @param {string | null} step at which to wait instead
+   */
+  begin(step) {
+    if (step !== null) this.seek(this.replay.momentOf(Number(step)));
+    else if (reducedMotion.matches || this.ended) this.pause();
+    else this.play();
   }
 
   play() {

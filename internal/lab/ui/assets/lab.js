@@ -11,7 +11,7 @@ import { morph } from "#lab/morph.js";
 import { Setup } from "#lab/setup.js";
 import { views } from "#lab/views.js";
 
-/** @import { Player } from "#lab/player.js" */
+/** @import { Playing } from "#lab/views.js" */
 /** @import { Catalogue } from "#lab/types.js" */
 
 /** @param {Catalogue} catalogue */
@@ -21,6 +21,7 @@ export function openLab(catalogue) {
     watch: catalogue.first_run,
     compare: catalogue.first_comparison,
     check: catalogue.examples[0].link,
+    lease: "view=lease&fault=partition",
   };
   const names = /** @type {(keyof typeof views)[]} */ (Object.keys(views));
   const tabs = names.map((name) => html("a", { id: `${name}-tab`, href: `#${starts[name]}` }, views[name].title));
@@ -47,7 +48,7 @@ export function openLab(catalogue) {
 
   let speed = 1;
   let loading = new AbortController();
-  /** @type {Player | undefined} */
+  /** @type {Playing | undefined} */
   let player;
   /** @type {Setup} */
   let setup;
@@ -111,7 +112,7 @@ export function openLab(catalogue) {
       player = shown.player;
       fill(set(stage, { inert: false }), shown.element);
       player?.controls.setSpeed(speed);
-      player?.begin(address.get("step"));
+      player?.cursor.begin(address.get("step"));
       if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
     } catch (error) {
       if (signal.aborted) return;
@@ -131,8 +132,8 @@ export function openLab(catalogue) {
     const file = event.dataTransfer?.files[0];
     if (!file) return;
     event.preventDefault();
-    if (current().get("view") === "compare") complain("a file is one network: drop it on Watch or Check");
-    else open(file);
+    if (["watch", "check"].includes(viewOf(current()))) open(file);
+    else complain("a file is one network: drop it on Watch or Check");
   });
   show();
 }

@@ -24,6 +24,6 @@ if (compare) openExport({ element: comparison(compare, current(), note) }, docum
 function openExport({ element, player }, caption) {
   const main = html("main", {}, html("div", { class: "stage" }, element));
   document.body.append(masthead(html("p", { class: "soft" }, caption)), html("div", { class: "lab" }, main));
-  player?.begin(current().get("step"));
+  player?.cursor.begin(current().get("step"));
   giveKeys(player?.controls);
 }

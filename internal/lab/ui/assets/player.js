@@ -1,6 +1,6 @@
 // Puts the views of one run around one cursor.
 
-import { fill, html, reducedMotion, set } from "#common/dom.js";
+import { fill, html, set } from "#common/dom.js";
 import { count } from "#common/words.js";
 import { Code } from "#lab/code.js";
 import { Controls } from "#lab/controls.js";
@@ -70,16 +70,6 @@ export class Player {
       this.spaceTime.element,
     );
     this.#tell();
-  }
-
-  /**
-   * Plays from where the cursor is, unless the reader would rather that nothing moved unbidden.
-   * @param {string | null} step at which to wait instead
-   */
-  begin(step) {
-    if (step !== null) this.cursor.seek(this.replay.momentOf(Number(step)));
-    else if (reducedMotion.matches || this.cursor.ended) this.cursor.pause();
-    else this.cursor.play();
   }
 
   close() {

@@ -62,7 +62,7 @@ export function finalScore(scene) {
  * @param {string} none
  * @param {boolean} [allowed] whether several may lead, each in its own term
  */
-function headline(leaders, none, allowed) {
+export function headline(leaders, none, allowed) {
   const text =
     [none, `${leaders[0]} leads`][leaders.length] ?? `${list(leaders)} ${leaders.length > 2 ? "all" : "both"} lead`;
   return html("p", { id: "leader", class: leaders.length > 1 && !allowed ? "headline bad" : "headline" }, text);

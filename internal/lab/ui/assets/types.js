@@ -1,4 +1,4 @@
-// The JSON of internal/lab/ui/scene and internal/lab/ui, as far as the page reads it.
+// The JSON of internal/lab/ui and the packages below it, as far as the page reads it.
 
 /**
  * @typedef {object} Scene
@@ -130,6 +130,41 @@
  * @property {string} legend
  * @property {number} max_upload
  * @property {string} check_limits
+ */
+
+/** @typedef {{ kind: "partition" | "freeze" | "crash", victims: number[], lasts: number }} Fault */
+/** @typedef {{ from: number, to: number }} Span in milliseconds, like every time in a contrast */
+
+/**
+ * @typedef {object} Contrast
+ * @property {Fault} fault
+ * @property {Span} during
+ * @property {number} ttl
+ * @property {number} delay
+ * @property {number} step
+ * @property {Status[][]} frames
+ * @property {{ time: number, bully?: string, lease?: string }[]} events
+ * @property {Account} bully
+ * @property {Account} lease
+ */
+
+/**
+ * @typedef {object} Status
+ * @property {"freeze" | "crash"} [down]
+ * @property {number} [leader]
+ * @property {boolean} [waiting]
+ * @property {number} [grantee]
+ * @property {number} [grant_left]
+ * @property {boolean} [asking]
+ * @property {number} [lease_left]
+ */
+
+/**
+ * @typedef {object} Account
+ * @property {(Span & { leader: number, token?: number })[]} tenures
+ * @property {Span[]} overlaps
+ * @property {Span[]} gaps
+ * @property {{ from: number, to: number, type: string, sent: number, cut?: boolean }[]} flights
  */
 
 /** @typedef {{ catalogue?: Catalogue, run?: Scene, compare?: Table, check?: Checked }} Opening */

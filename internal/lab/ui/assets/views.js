@@ -7,6 +7,7 @@ import * as api from "#lab/api.js";
 import { command } from "#lab/command.js";
 import { choice, option, pair, schedules, tick } from "#lab/fields.js";
 import { checkSwitches } from "#lab/flags.js";
+import { lease } from "#lab/lease.js";
 import { present } from "#lab/player.js";
 import { compare } from "#lab/sweep.js";
 import { verdict } from "#lab/verdict.js";
@@ -16,12 +17,14 @@ import { verdict } from "#lab/verdict.js";
 /** @import { Example, Scene } from "#lab/types.js" */
 /** @import { Child } from "#common/dom.js" */
 
+/** @typedef {Pick<Player, "cursor" | "controls" | "close"> & { frame: { done: number } }} Playing */
+
 /**
  * @typedef {object} View
  * @property {string} title
  * @property {string} busy
  * @property {(setup: Setup, open: (file: File) => void) => Child[]} form
- * @property {(setup: Setup, signal: AbortSignal) => Promise<{ element: HTMLElement, player?: Player }>} load
+ * @property {(setup: Setup, signal: AbortSignal) => Promise<{ element: HTMLElement, player?: Playing }>} load
  */
 
 const rule = () => html("hr");
@@ -189,4 +192,4 @@ function harsher({ address, algorithm }) {
   return `It survives every kind of fault on this network. Try a larger one${address.has("safety-only") ? ", or ask for more than safety" : ""}.`;
 }
 
-export const views = { watch, compare, check };
+export const views = { watch, compare, check, lease };
