@@ -19,6 +19,8 @@ const (
 	repeatInterval = time.Second
 	// settleInterval lets a burst of changes leave as one report.
 	settleInterval = 5 * time.Millisecond
+	// siftInterval is the least time between looks at news that may be of another election.
+	siftInterval = 100 * time.Millisecond
 
 	// An arbiter's listing is used again for leastListingAge, or for listingThrift
 	// times as long as it took, so that no number of readers can keep the arbiter busy.
@@ -43,14 +45,32 @@ func (n *Node) List(ctx context.Context) (status.Listing, error) {
 	if err != nil {
 		return status.Listing{}, err
 	}
-	joined := n.Elections()
-	lines := make([]status.Election, 0, len(joined)+len(listing.Elections))
-	for _, e := range joined {
-		leader, _ := e.hint()
-		lines = append(lines, driver.View{Leader: leader.Name, Token: leader.Token, Address: leader.Address}.Line(e.name))
+	var lines []status.Election
+	for _, e := range n.Elections() {
+		_, listed := find(listing, e.name)
+		if leader, _ := e.hint(); listed || listing.Partial || leader.Name != "" || e.campaigns() {
+			lines = append(lines, driver.View{Leader: leader.Name, Token: leader.Token, Address: leader.Address}.Line(e.name))
+		}
 	}
 	listing.Elections = append(lines, listing.Elections...)
 	return listing.Sorted(), nil
+}
+
+func (e *Election) campaigns() bool {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return e.leading != nil
+}
+
+// find looks an election up in a sorted listing.
+func find(listing status.Listing, election string) (status.Election, bool) {
+	i, found := slices.BinarySearchFunc(listing.Elections, election, func(line status.Election, name string) int {
+		return strings.Compare(line.Election, name)
+	})
+	if !found {
+		return status.Election{}, false
+	}
+	return listing.Elections[i], true
 }
 
 // catalogue is the arbiter's latest listing.
@@ -123,20 +143,21 @@ func (n *Node) Status(ctx context.Context, election string) (status.Report, erro
 	if err != nil {
 		return status.Report{}, err
 	}
-	i, found := slices.BinarySearchFunc(listing.Elections, election, func(line status.Election, name string) int {
-		return strings.Compare(line.Election, name)
-	})
-	if !found {
+	switch line, found := find(listing, election); {
+	case found:
+		return n.observe(line), nil
+	case listing.Partial:
+		return status.Report{}, fmt.Errorf("%w among those that this member can see: %.253q", ErrNoElection, election)
+	default:
 		return status.Report{}, fmt.Errorf("%w: %.253q", ErrNoElection, election)
 	}
-	return n.observe(listing.Elections[i]), nil
 }
 
 // observe describes an election that this member has not joined.
 func (n *Node) observe(line status.Election) status.Report {
 	report := status.Report{Ready: true, ListsAgree: true, Exclusive: true, Warnings: []string{}}
 	if observer, ok := n.arbiter.(driver.Observer); ok {
-		report = observer.Observe(line.Election)
+		report = observer.Observe(line)
 	} else {
 		if joined := n.Elections(); len(joined) > 0 { // which shows whether the arbiter can be reached
 			own := joined[0].Status()
@@ -154,40 +175,39 @@ func (n *Node) observe(line status.Election) status.Report {
 
 // Reports yields [Node.Status] at once, whenever it changes, and once a second
 // otherwise, until ctx ends or it has yielded an error. A slow reader skips to the
-// latest. Of an election that this member has not joined it hears only once a second.
+// latest.
 func (n *Node) Reports(ctx context.Context, election string) iter.Seq2[status.Report, error] {
 	return func(yield func(status.Report, error) bool) {
 		var last status.Report
 		var due time.Time
 		for ctx.Err() == nil {
-			var changed, closed <-chan struct{}
+			var changed, closed, stirred <-chan struct{}
 			if e, _, _ := n.joined(election); e != nil {
 				changed, closed = e.news.next(), e.open.Done()
 			}
+			if observer, ok := n.arbiter.(driver.Observer); ok {
+				stirred = observer.Changed()
+			}
 			report, err := n.Status(ctx, election)
-			if now := steady(report); err != nil || !time.Now().Before(due) || !reflect.DeepEqual(now, last) {
+			if now := report.Steady(); err != nil || !time.Now().Before(due) || !reflect.DeepEqual(now, last) {
 				if !yield(report, err) || err != nil {
 					return
 				}
 				last, due = now, time.Now().Add(repeatInterval)
 			}
+			sifted := time.After(siftInterval)
 			time.Sleep(settleInterval)
 			select {
 			case <-changed:
 			case <-closed:
-			case <-time.After(time.Until(due)):
 			case <-ctx.Done():
+			case <-time.After(time.Until(due)):
+			case <-stirred:
+				select {
+				case <-changed:
+				case <-sifted:
+				}
 			}
 		}
 	}
-}
-
-// steady returns a report without the figures that change all the time.
-func steady(report status.Report) status.Report {
-	report.LeaseLeftMs = 0
-	report.Members = slices.Clone(report.Members)
-	for i := range report.Members {
-		report.Members[i].RoundTripMs = 0
-	}
-	return report
 }

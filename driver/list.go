@@ -18,9 +18,12 @@ type Lister interface {
 // Observer is a [Lister] that knows more than who leads about the elections that its
 // member has not joined.
 type Observer interface {
-	// Observe is [Seat.Report] for such an election. The empty name asks for what is
-	// true of them all, such as the voters and whether this member is ready.
-	Observe(election string) status.Report
+	// Observe is [Seat.Report] for such an election, given its line in a recent listing.
+	// The zero line asks for what is true of them all, such as the voters and whether
+	// this member is ready.
+	Observe(line status.Election) status.Report
+	// Changed returns a channel that is closed when any report may next have changed.
+	Changed() <-chan struct{}
 }
 
 // Line returns the view as an election's line in a listing.

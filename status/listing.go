@@ -10,7 +10,8 @@ import (
 type Listing struct {
 	Elections []Election `json:"elections"`
 	ShardSets []Spread   `json:"shard_sets"`
-	// Partial is set if the arbiter cannot list, so that these are only the member's own.
+	// Partial is set if there may be more: the arbiter cannot list, or the voter that
+	// did hears no majority.
 	Partial bool `json:"partial,omitempty"`
 }
 

@@ -3,7 +3,10 @@
 // only ever added.
 package status
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Report is one member's view of one election.
 type Report struct {
@@ -41,6 +44,16 @@ type Report struct {
 
 	Shards []Shards `json:"shards,omitempty"` // the shard sets that this member has joined
 	Cron   *Cron    `json:"cron,omitempty"`   // under "hustings cron"
+}
+
+// Steady returns the report without the figures that change all the time, so that two
+// can be compared.
+func (r Report) Steady() Report {
+	r.LeaseLeftMs, r.Members = 0, slices.Clone(r.Members)
+	for i := range r.Members {
+		r.Members[i].RoundTripMs = 0
+	}
+	return r
 }
 
 // Terms say who votes and for how long a lease may last, and how a change to that stands.

@@ -3,8 +3,7 @@ package cluster
 import (
 	"cmp"
 	"fmt"
-	"strings"
-	"text/tabwriter"
+	"strconv"
 
 	"github.com/hustings/hustings/status"
 )
@@ -29,19 +28,17 @@ func shardHeadline(report status.Report, set *status.Shards) string {
 }
 
 func shardTable(set *status.Shards) string {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "OWNER\tADDRESS\tSHARDS\tSERVING")
+	var rows [][]string
 	for _, member := range set.Members {
 		serving := "no"
 		if member.Serving {
 			serving = "yes"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", printable(member.Name), printable(cmp.Or(member.Address, "-")), member.Owned, serving)
+		rows = append(rows, []string{member.Name, cmp.Or(member.Address, "-"), strconv.Itoa(member.Owned), serving})
 	}
-	table.Flush()
+	text := table("OWNER\tADDRESS\tSHARDS\tSERVING", rows)
 	if !set.ListsAgree {
-		text.WriteString("\nWarning: the members list different shards, so their counts may be uneven.\n")
+		text += "\nWarning: the members list different shards, so their counts may be uneven.\n"
 	}
-	return text.String()
+	return text
 }

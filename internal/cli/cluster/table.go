@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -13,12 +12,17 @@ import (
 	"github.com/hustings/hustings/status"
 )
 
-// printReport writes a report for a person to read. It leaves out what an
-// arbiter has left empty.
-func printReport(out io.Writer, report status.Report) error {
+// reportText is a report for a person to read. It leaves out what an arbiter has left empty.
+func reportText(report status.Report) string {
 	text := printable(headline(report)) + "\n" + printable(viewpoint(report)) + "\n"
 	if report.Cron != nil {
 		text += printable(scheduleLine(*report.Cron)) + "\n"
+	}
+	if report.LeaderAddress != "" {
+		text += "The leader advertises " + printable(report.LeaderAddress) + "\n"
+	}
+	if report.NotServing != "" {
+		text += "The leader takes no requests, as it is " + printable(report.NotServing) + ".\n"
 	}
 	if set := report.ShardSet(); set != nil {
 		text += "\n" + shardTable(set)
@@ -26,11 +30,24 @@ func printReport(out io.Writer, report status.Report) error {
 	if len(report.Members) > 0 {
 		text += "\n" + memberTable(report)
 	}
-	for _, warning := range report.Warnings {
-		text += "\nWarning: " + printable(warning) + ".\n"
+	terms := cmp.Or(report.Terms, &status.Terms{})
+	if terms.Note != "" {
+		text += "\n" + changeOfTerms(*terms)
 	}
-	_, err := io.WriteString(out, text)
-	return err
+	for _, warning := range report.Warnings {
+		if warning != terms.Note {
+			text += "\nWarning: " + printable(warning) + ".\n"
+		}
+	}
+	return text
+}
+
+func changeOfTerms(terms status.Terms) string {
+	text := "A change of terms is unfinished: " + printable(terms.Note) + ".\n"
+	if len(terms.WaitsFor) > 0 {
+		text += "It waits for " + printable(strings.Join(terms.WaitsFor, ", ")) + ".\n"
+	}
+	return text
 }
 
 func viewpoint(report status.Report) string {
@@ -53,16 +70,25 @@ func scheduleLine(cron status.Cron) string {
 }
 
 func memberTable(report status.Report) string {
-	var padded, trimmed strings.Builder
-	table := tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "MEMBER\tADDRESS\tROLE\tPRIORITY\tHEALTHY\tREACHABLE\tROUND TRIP\tNOTE")
+	var rows [][]string
 	for _, member := range report.Members {
-		for _, cell := range memberRow(report, member) {
-			fmt.Fprint(table, printable(cell), "\t")
-		}
-		fmt.Fprintln(table)
+		rows = append(rows, memberRow(report, member))
 	}
-	table.Flush()
+	return table("MEMBER\tADDRESS\tROLE\tPRIORITY\tHEALTHY\tREACHABLE\tROUND TRIP\tNOTE", rows)
+}
+
+// table lines up rows under headings, which tabs separate.
+func table(headings string, rows [][]string) string {
+	var padded, trimmed strings.Builder
+	columns := tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(columns, headings)
+	for _, row := range rows {
+		for _, cell := range row {
+			fmt.Fprint(columns, printable(cell), "\t")
+		}
+		fmt.Fprintln(columns)
+	}
+	columns.Flush()
 	for row := range strings.Lines(padded.String()) {
 		fmt.Fprintln(&trimmed, strings.TrimSpace(row))
 	}
@@ -74,7 +100,11 @@ func headline(report status.Report) string {
 		return shardHeadline(report, set)
 	}
 	if report.Leader == nil {
-		return "No leader: " + report.Reason + "."
+		reason := report.Reason
+		if report.Terms != nil { // that has a paragraph of its own
+			reason = strings.TrimSuffix(reason, "; "+report.Terms.Note)
+		}
+		return "No leader: " + reason + "."
 	}
 	line := *report.Leader + " leads"
 	if report.Token != nil {
@@ -101,6 +131,9 @@ func memberRow(report status.Report, member status.Member) []string {
 	if member.RoundTripMs > 0 {
 		roundTrip = fmt.Sprintf("%.2f ms", member.RoundTripMs)
 	}
+	if report.Terms != nil && !member.Voter {
+		note = strings.TrimSuffix("does not vote; "+note, "; ")
+	}
 	if report.NextInLine != nil && *report.NextInLine == member.Name {
 		note = strings.TrimSuffix("next in line; "+note, "; ")
 	}
@@ -111,7 +144,7 @@ func milliseconds(count float64) time.Duration {
 	return time.Duration(count * float64(time.Millisecond)).Round(time.Millisecond)
 }
 
-// printable keeps what a health check said from moving the cursor or the columns.
+// printable keeps what another member said from moving the cursor or the columns.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {

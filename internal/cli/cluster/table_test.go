@@ -1,13 +1,12 @@
 package cluster
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/hustings/hustings/status"
 )
 
-func TestPrintReport(t *testing.T) {
+func TestReportText(t *testing.T) {
 	for want, report := range map[string]status.Report{
 		`a leads.
 Election "jobs", as etcd sees it.
@@ -28,10 +27,24 @@ Warning: add a third.
 				{Name: "b", Address: "y:2", Role: status.Unknown, Problem: "silent"},
 			},
 		},
+
+		`j leads.
+Election "jobs", as a sees it.
+The leader advertises x ]0;y 
+
+MEMBER  ADDRESS  ROLE    PRIORITY  HEALTHY  REACHABLE  ROUND TRIP  NOTE
+j       -        leader  0         yes      yes        -           does not vote
+
+A change of terms is unfinished: from abc to abd.
+It waits for b, d.
+`: {
+			Name: "a", Election: "jobs", Leader: new("j"), LeaderAddress: "x\x1b]0;y\u202e", Warnings: []string{"from abc to abd"},
+			Members: []status.Member{{Name: "j", Role: status.Leader, Healthy: true, Reachable: true}},
+			Terms:   &status.Terms{Note: "from abc to abd", WaitsFor: []string{"b", "d"}},
+		},
 	} {
-		var got strings.Builder
-		if err := printReport(&got, report); err != nil || got.String() != want {
-			t.Errorf("got %v and\n%s\nwant\n%s", err, &got, want)
+		if got := reportText(report); got != want {
+			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
 	}
 }

@@ -28,9 +28,10 @@ type file struct {
 	left   []string // who has withdrawn since the last review
 
 	entry  Entry
-	winner Leader             // the grantee, once it has said that it leads
-	latest lease.Token        // the highest that it has seen lead
-	keys   table[lease.Token] // of a set: the token of each grant, by election
+	winner Leader         // the grantee, once it has said that it leads
+	latest lease.Token    // the highest that it has seen lead
+	keys   table[string]  // of a set: the holder of each grant, by election
+	owners map[string]int // and how many each holds
 }
 
 // stand is one member's part in a file.
@@ -172,17 +173,30 @@ func (m *Member) touch(now Time, election string) {
 	if key == "" {
 		return
 	}
-	token := m.voter.Grant(election).Token
 	m.keys -= len(f.keys.names)
-	if token == 0 {
-		f.keys.remove(election)
-	} else {
-		f.keys.set(election, token)
-	}
+	f.setOwner(election, m.voter.Grant(election).Holder.Name)
 	m.keys += len(f.keys.names)
 	for _, s := range f.stands {
 		m.tell(s.peer, topic{election: election}, now)
 	}
+}
+
+// setOwner notes who has a key's grant, which may be nobody.
+func (f *file) setOwner(election, owner string) {
+	if was := f.keys.get(election); was != "" {
+		if f.owners[was]--; f.owners[was] == 0 {
+			delete(f.owners, was)
+		}
+	}
+	if owner == "" {
+		f.keys.remove(election)
+		return
+	}
+	if f.owners == nil {
+		f.owners = map[string]int{}
+	}
+	f.keys.set(election, owner)
+	f.owners[owner]++
 }
 
 // bearing returns a stand as the voter sees it now.

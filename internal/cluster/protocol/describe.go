@@ -5,7 +5,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/cluster/timing"
@@ -151,28 +150,26 @@ func (m *Member) describePeer(now Time, p *peer, d *PeerDescription) {
 
 // Listing is an election or a shard set that is in use.
 type Listing struct {
-	Name   string
-	Set    bool
+	Name   string // a set's ends with [KeyMark]
 	Leader Leader
+	Owners map[string]int // nil but for a set: how many keys this voter has granted to each
 }
 
-// List returns what the member has joined or votes in, in no order.
+// List returns the shard sets, and the elections in which anybody but a witness takes
+// part, as far as this voter knows and in no order.
 func (m *Member) List(now Time) []Listing {
-	var all []Listing
-	add := func(name string, leader Leader) {
-		name, set := strings.CutSuffix(name, KeyMark)
-		all = append(all, Listing{name, set, leader})
-	}
-	for _, p := range m.parts.values {
-		if p.seat != nil {
-			add(p.name, p.seat.hint(now))
-		} else {
-			add(p.name, Leader{})
-		}
-	}
+	all := make([]Listing, 0, len(m.files.values))
 	for _, f := range m.files.values {
-		if m.parts.get(f.name) == nil {
-			add(f.name, m.ownHint(f))
+		line := Listing{Name: f.name, Leader: m.ownHint(f)}
+		if s := m.seat(f.name); s != nil {
+			line.Leader = s.hint(now)
+		}
+		if f.isSet() {
+			line.Owners = map[string]int{}
+			maps.Copy(line.Owners, f.owners)
+		}
+		if f.isSet() || line.Leader.Name != "" || slices.ContainsFunc(f.stands, func(s *stand) bool { return s.peer.profile != nil && !s.peer.profile.Witness }) {
+			all = append(all, line)
 		}
 	}
 	return all

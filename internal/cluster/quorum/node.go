@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,11 +39,13 @@ type Node struct {
 	links    sync.Map // a *link for each peer that is connected
 
 	// mutex is never held across I/O, a log line or a call of a host.
-	mutex  sync.Mutex
-	member *protocol.Member
-	seats  map[string]*seat
-	calls  []func() // to hosts, which the loop makes
-	voters []byte   // their addresses, encoded for a ticket
+	mutex   sync.Mutex
+	member  *protocol.Member
+	seats   map[string]*seat
+	calls   []func()      // to hosts, which the loop makes
+	voters  []byte        // their addresses, encoded for a ticket
+	news    bool          // a report may have changed since the last turn
+	changed chan struct{} // nil while nobody listens
 
 	stirred  chan struct{}
 	stop     chan struct{}
@@ -138,7 +141,10 @@ func (n *Node) receive(from string, incarnation uint64, frame []byte) error {
 	case err != nil:
 		return err
 	default:
-		n.update(func(now protocol.Time) { n.member.Receive(now, micros(time.Now()), from, incarnation, status) })
+		n.update(func(now protocol.Time) {
+			n.member.Receive(now, micros(time.Now()), from, incarnation, status)
+			n.news = n.news || newsworthy(status)
+		})
 	}
 	return nil
 }
@@ -147,7 +153,10 @@ func (n *Node) linkChanged(peer string, up bool) {
 	if !up {
 		n.links.Delete(peer)
 	}
-	n.update(func(now protocol.Time) { n.member.Link(now, peer, up) })
+	n.update(func(now protocol.Time) {
+		n.member.Link(now, peer, up)
+		n.news = true
+	})
 }
 
 func (n *Node) hearOutdated(name string, voters []string) {
@@ -187,6 +196,11 @@ func (n *Node) turn(closing bool) (wake protocol.Time, backlog bool) {
 	output := n.member.Advance(now, micros(time.Now()))
 	calls := n.calls
 	n.calls, backlog = nil, closing && n.member.Backlog()
+	if n.changed != nil && (n.news || slices.ContainsFunc(output.Sends, func(e protocol.Envelope) bool { return newsworthy(e.Status) })) {
+		close(n.changed)
+		n.changed = nil
+	}
+	n.news = false
 	if output.Book != nil {
 		output.Book = maps.Clone(output.Book)
 		maps.DeleteFunc(output.Book, func(_, address string) bool { return address == "" })

@@ -30,12 +30,15 @@ const (
 	verbResign  = "resign"
 	verbPass    = "pass" // a resignation, to a leader that has no port
 	verbRelease = "release"
+	verbList    = "list" // of the names above Election
 )
 
 type reply struct {
-	Error  string        `cbor:"1,keyasint,omitempty"`
-	Report status.Report `cbor:"2,keyasint,omitzero"`
-	Token  uint64        `cbor:"3,keyasint,omitempty"`
+	Error   string         `cbor:"1,keyasint,omitempty"`
+	Report  status.Report  `cbor:"2,keyasint,omitzero"`
+	Token   uint64         `cbor:"3,keyasint,omitempty"`
+	Listing status.Listing `cbor:"4,keyasint,omitzero"`
+	Next    string         `cbor:"5,keyasint,omitempty"` // the last name in a listing that goes on
 }
 
 // encode is for this package's own types, which hold nothing that can fail.
@@ -63,6 +66,9 @@ func (n *Node) answer(frame []byte) (reply, error) {
 	if r.Verb == verbRelease {
 		n.update(func(now protocol.Time) { n.member.Bury(now, r.Election, r.Holder, r.Token) })
 		return reply{}, nil
+	}
+	if r.Verb == verbList {
+		return n.page(r.Election), nil
 	}
 	if err := wire.ValidateName(r.Election); err != nil {
 		return reply{}, err

@@ -190,9 +190,7 @@ func (s *seat) Lapsed()          { s.held.Lose() }
 func (s *seat) Claimed(won bool) { s.outcome <- won }
 
 func (s *seat) See(leader protocol.Leader) {
-	s.node.call(func() {
-		s.host.See(driver.View{Leader: leader.Name, Token: uint64(leader.Token), Address: leader.Address})
-	})
+	s.node.call(func() { s.host.See(view(leader)) })
 }
 
 func (s *seat) Resign(heir string) {
