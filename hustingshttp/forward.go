@@ -63,7 +63,7 @@ func Forward(election *hustings.Election, transport http.RoundTripper, serve fun
 			switch {
 			case err != nil:
 			case leader.Token <= tried:
-				err = errors.New("the leader is handing over")
+				err = fmt.Errorf("this member is not the leader, %s, which is handing over or advertises a wrong address, %q", leader.Name, leader.Address)
 			default:
 				if err = pass(w, r, leader, transport); err == nil {
 					return
