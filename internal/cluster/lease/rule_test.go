@@ -181,3 +181,59 @@ func TestAMemberThatDoesNotVoteFollowsTheVoters(t *testing.T) {
 		t.Errorf("on a quorum's word, it honours %v", follower.Charter())
 	}
 }
+
+func TestWhatTheLostClaimedLastIsNotClaimedAgain(t *testing.T) {
+	b := founded(t, "abc", ttl)
+	first := b.seat("bc", ttl)
+	b.cut("a", "bc")
+	b.start("a", "a", ttl, "b", "c")
+	b.run(ttl + second) // a's floor is set, and b and c have a moment left
+	tick := b.wall(b.members["b"])
+	if first.claim(tick) != lease.Recorded {
+		t.Fatal("the first claim failed")
+	}
+	b.stop("bc")
+	b.run(ttl)
+	next := b.seat("a", ttl)
+	if next.want(true); next.claim(tick) != lease.Claimed {
+		t.Error("P3: the tick is claimed again")
+	}
+}
+
+func TestReadinessForAnEarlierChangeRetiresNothing(t *testing.T) {
+	b := founded(t, "abc", 2*ttl)
+	b.cut("a", "b", "c", "d", "e")
+	b.start("abc", "abc", ttl)
+	b.hear("a", "b")
+	b.hear("c", "a")
+	b.cut("a", "b", "d", "e")
+	b.run(2 * ttl)
+	b.hear("c", "")
+	b.hear("a", "c")
+	b.wantTerms("a", "abc/2")
+	b.wantTerms("c", "abc/4>abc/2")
+
+	// b proposes the longer list, never hears that it was added, and is rolled back.
+	b.start("abde", "abcde", ttl)
+	b.hear("a", "bd")
+	b.start("b", "abc", ttl)
+	b.cut("ade", "b")
+	b.run(2 * ttl)
+	b.hear("a", "c")
+	b.run(step)
+	b.wantTerms("b", "abc/4")
+	b.seat("bc", ttl).want(true)
+	b.seat("ade", ttl).want(false)
+}
+
+func TestThoseWhoAgreeFoundFirst(t *testing.T) {
+	b := newBed(t)
+	b.start("a", "abx", ttl)
+	b.start("b", "abc", ttl)
+	b.run(ttl / 2)
+	b.start("c", "abc", ttl)
+	b.run(ttl + 2*step)
+	b.stop("a")
+	b.wantTerms("bc", "abc/2")
+	b.seat("bc", ttl).want(true)
+}

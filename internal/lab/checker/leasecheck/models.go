@@ -145,6 +145,10 @@ func termsModels(bounds Bounds) []*model {
 			founded: abc, settings: [][]lease.Terms{choices(long), choices(abc, long), choices(long)}, steady: "ac", directories: every, ttls: both,
 		}),
 		change(model{
+			name: "a longer TTL, undone", must: changed | sawForgotten,
+			founded: abc, settings: [][]lease.Terms{choices(long), choices(long, abc), choices(abc)}, steady: "ac", directories: every, ttls: both,
+		}),
+		change(model{
 			name: "a shorter TTL", must: changed | sawForgotten,
 			founded: long, settings: [][]lease.Terms{choices(abc), choices(long, abc), choices(long, abc)}, directories: every, ttls: both,
 		}),
@@ -159,12 +163,22 @@ func termsModels(bounds Bounds) []*model {
 			directories: every, restarts: 1, anyTokens: true, ttls: both,
 		}),
 		change(model{
+			name: "a lost list", must: sawRetired | sawHeir | sawLost,
+			founded: terms("b", 2), settings: [][]lease.Terms{choices(ab, a), choices(terms("b", 2))}, lost: "b", steady: "b",
+			directories: []string{kept}, ttls: both,
+		}),
+		change(model{
 			name: "rival changes", must: changed,
 			founded: ab, settings: [][]lease.Terms{choices(a, ab), choices(b, ab)}, restarts: 1, clocks: wild, anyTokens: true,
 		}),
 		change(model{
 			name: "a first start with a mistaken list", must: sawFounded | changed,
 			blank: "abc", settings: [][]lease.Terms{choices(abd, abc), choices(abc), choices(abc)}, directories: []string{kept},
+		}),
+		change(model{
+			name: "a first start with two TTLs", must: sawFounded,
+			blank: "abc", settings: [][]lease.Terms{choices(long), choices(long, abc), choices(abc)}, steady: "ac",
+			directories: []string{kept}, ttls: both, reach: [...]string{"ab", "bc"},
 		}),
 	}
 }

@@ -1,146 +1,136 @@
-//go:build slow
-
 package leasecheck
 
 import (
 	"encoding/json"
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
-
-	"github.com/hustings/hustings/internal/lab/checker/explore"
 )
 
-// edit replaces text that occurs once in a file of package lease.
-type edit struct{ file, old, new string }
+const leaseDir = "../../../cluster/lease"
 
-// Each fault is a rule of the lease left out, with the least TTL at which that shows.
-var faults = []struct {
-	name   string
-	breaks Property
-	ttl    int
-	edits  []edit
-}{
-	{"no wait after an empty start", P1, 3, []edit{
-		{"floor.go", "Until: now.Add(maxTTL)", "Until: now"},
-	}},
-	{"granting Renew during the wait", P1, 4, []edit{
-		{"voter.go", "case floor.Waiting():", "case floor.Waiting() && !request.Renew:"},
-	}},
-	{"trusting a directory written during the wait", P1, 3, []edit{
-		{"floor.go", "Until: now.Add(maxTTL)", "Until: now.Add(maxTTL), Promise: 1"},
-		{"floor.go", "return f.Promise == 0", "return f.Until != 0"},
-		{"floor.go", "f.Promise = max(wall, 1)", "f.Promise, f.Until = max(wall, 1), 0"},
-	}},
-	{"storing the grantee on Acquire only", P1, 4, []edit{
-		{"voter.go", "record, v.durable", "record, v.dirty || v.durable && !request.Renew"},
-	}},
-	{"answering a retry before the write lands", P1, 3, []edit{
-		{"voter.go", "record := Record{", "retry := request.Tenure == v.record.Grantee; record := Record{"},
-		{"voter.go", "if v.dirty || v.writing {", "if (v.dirty || v.writing) && !retry {"},
-	}},
-	{"counting from the answer's arrival", P1, 4, []edit{
-		{"holder.go", "Leading, round.until", "Leading, now.Add(Validity(h.ttl))"},
-	}},
-	{"counting answers to an earlier request", P1, 3, []edit{
-		{"holder.go", "r.sequence == answer.Sequence", "r.sequence >= answer.Sequence"},
-	}},
-	{"counting answers after giving up", P1, 3, []edit{
-		{"holder.go", "h.deadline, h.rounds = Over, 0, nil", "h.deadline = Over, 0"},
-		{"holder.go", "if (phase != Acquiring && phase != Leading) || answer", "if _ = phase; answer"},
-	}},
-	{"resuming a lapsed tenure", P2, 3, []edit{
-		{"holder.go", "now >= h.deadline {\n\t\th.GiveUp()", "now >= h.deadline {\n\t\treturn Acquiring"},
-		{"holder.go", "Renew: phase == Leading", "Renew: h.phase == Leading"},
-	}},
-	{"not raising the promise when the wait ends", P2, 3, []edit{
-		{"floor.go", "f.Promise = max(wall, 1)", "f.Promise = 1"},
-	}},
+// patch replaces text that occurs once in a file of package lease, inside a function.
+type patch struct{ file, old, new string }
+
+// finder is a test that passes on the real lease.
+type finder struct {
+	dir       string
+	arguments []string
+	slow      bool
 }
 
-func TestPlantedFaultsAreFound(t *testing.T) {
-	for _, fault := range faults {
-		t.Run(fault.name, func(t *testing.T) {
+func searching(model string) finder {
+	return finder{".", []string{"-test.run=^TestSmallModelsHold$", "-model=" + model}, true}
+}
+
+func walking() finder {
+	return finder{".", []string{"-test.run=^TestWalksKeepThePromises$", fmt.Sprint("-seeds=", DefaultBounds().Walks)}, true}
+}
+
+func scripted(test string) finder {
+	return finder{leaseDir, []string{"-test.run=^" + test + "$"}, false}
+}
+
+func TestScriptsFindPlantedFaults(t *testing.T) { demandBreaches(t, false) }
+
+// A patch that no longer fits the lease shows here, and not only in the slow tests.
+func TestEveryFaultCanBePlanted(t *testing.T) { plant(t, faults) }
+
+func demandBreaches(t *testing.T, slow bool) {
+	chosen := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return f.finder.slow != slow })
+	run := build(t, chosen)
+	for i, f := range chosen {
+		t.Run(fmt.Sprintf("rule %d: %s", f.rule, f.name), func(t *testing.T) {
 			t.Parallel()
-			report := probe(t, fault.ttl, fault.edits)
-			if report.Violation == nil || report.Property != fault.breaks {
-				t.Fatalf("got %+v and %+v, want a breach of %s", report, report.Violation, fault.breaks)
+			output := run(t, i)
+			if !strings.Contains(output, "--- FAIL") || strings.Contains(output, "panic") || !strings.Contains(output, string(f.breaks)) {
+				t.Fatalf("want the test to fail %s, got:\n%s", f.breaks, output)
 			}
-			for _, step := range report.Steps {
-				t.Logf("tick %d: %s", step.Tick, step.Text)
-			}
+			t.Log(output)
 		})
 	}
 }
 
-func TestALeaseThatNobodyCanWinDoesNotPass(t *testing.T) {
-	t.Parallel()
-	report := probe(t, 3, []edit{{"lease.go", "voters/2 + 1", "voters + 1"}})
-	if report.Verdict != explore.Unknown || !strings.Contains(report.Reason, "never happens that a contender wins") {
-		t.Errorf("got %+v", report)
+// build compiles the finders of some faults, which are all in one package, and
+// returns a way to run one with its fault.
+func build(t *testing.T, faults []fault) (run func(t *testing.T, fault int) (output string)) {
+	binary := filepath.Join(t.TempDir(), "planted.exe")
+	compile := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-overlay="+plant(t, faults), "-o", binary, faults[0].finder.dir)
+	if output, err := compile.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	return func(t *testing.T, fault int) string {
+		test := exec.CommandContext(t.Context(), binary, append([]string{"-test.failfast"}, faults[fault].finder.arguments...)...)
+		test.Env = append(os.Environ(), fmt.Sprint("PLANTED=", fault))
+		output, _ := test.CombinedOutput() // the caller reads the verdict from it
+		return string(output)
 	}
 }
 
-// A few ticks cannot express a drift of 1%, so this fault is for the seeded campaign.
-func TestAMarginOfOnePerCentIsFound(t *testing.T) {
-	t.Parallel()
-	overlay := plant(t, []edit{{"lease.go", "(ttl+49)/50", "(ttl+99)/100"}})
-	output, err := exec.CommandContext(t.Context(), "go", "test", overlay, "-vet=off", "-run=^TestCampaignAtTheLimitOfDrift$", "../../../cluster/protocol").CombinedOutput()
-	if err == nil || !strings.Contains(string(output), "P1") {
-		t.Errorf("want the campaign to find a breach of P1; got %v:\n%s", err, output)
+// plant writes a copy of the lease in which $PLANTED switches on one of some
+// faults, so that one build serves them all. It returns the overlay for that build.
+func plant(t *testing.T, faults []fault) (overlay string) {
+	dir, err := filepath.Abs(leaseDir)
+	check(t, err)
+	texts := map[string]string{"planted.go": "package lease\nimport \"os\"\nvar planted = os.Getenv(\"PLANTED\")\n"}
+	for _, f := range faults {
+		if texts[f.patch.file] == "" {
+			texts[f.patch.file] = withFaults(t, filepath.Join(dir, f.patch.file), faults)
+		}
 	}
+	copies, replace := t.TempDir(), map[string]string{}
+	for name, text := range texts {
+		replace[filepath.Join(dir, name)] = filepath.Join(copies, name)
+		check(t, os.WriteFile(filepath.Join(copies, name), []byte(text), 0o600))
+	}
+	encoded, err := json.Marshal(map[string]map[string]string{"Replace": replace})
+	check(t, err)
+	overlay = filepath.Join(copies, "overlay.json")
+	check(t, os.WriteFile(overlay, encoded, 0o600))
+	return overlay
 }
 
-func TestTheLeaseHoldsWithinTheDefaultBounds(t *testing.T) {
-	t.Parallel()
-	report, err := Run(t.Context(), DefaultBounds(), explore.Limits{})
-	if err != nil || report.Verdict != explore.Holds || report.States != 1336343 {
-		t.Errorf("got %+v, %+v, %v", report, report.Violation, err)
+// withFaults returns a file in which each function chooses between its own body and patched ones.
+func withFaults(t *testing.T, path string, faults []fault) string {
+	source, err := os.ReadFile(path)
+	check(t, err)
+	file, err := parser.ParseFile(token.NewFileSet(), path, source, 0)
+	check(t, err)
+	text, planted := string(source), make([]int, len(faults))
+	for _, declaration := range slices.Backward(file.Decls) {
+		function, ok := declaration.(*ast.FuncDecl)
+		if !ok {
+			continue
+		}
+		from, to := function.Body.Lbrace-file.FileStart+1, function.Body.Rbrace-file.FileStart
+		body, cases := text[from:to], ""
+		for i, f := range faults {
+			if n := strings.Count(body, f.patch.old); n > 0 && f.patch.file == filepath.Base(path) {
+				planted[i] += n
+				cases += fmt.Sprintf("case \"%d\":\n%s\n", i, strings.Replace(body, f.patch.old, f.patch.new, 1))
+			}
+		}
+		if cases != "" {
+			text = fmt.Sprintf("%s\nswitch planted {\n%sdefault:\n%s\n}\n%s", text[:from], cases, body, text[to:])
+		}
 	}
+	for i, f := range faults {
+		if f.patch.file == filepath.Base(path) && planted[i] != 1 {
+			t.Fatalf("%s has %q %d times, not once: bring the fault %q up to date", f.patch.file, f.patch.old, planted[i], f.name)
+		}
+	}
+	return text
 }
 
-func probe(t *testing.T, ttl int, edits []edit) (report Report) {
-	command := exec.CommandContext(t.Context(), "go", "run", plant(t, edits), "./testdata/probe", fmt.Sprint("-ttl=", ttl))
-	command.Stderr = t.Output()
-	output, err := command.Output()
-	if err == nil {
-		err = json.Unmarshal(output, &report)
-	}
-	if err != nil {
+func check(t *testing.T, err error) {
+	if t.Helper(); err != nil {
 		t.Fatal(err)
 	}
-	return report
-}
-
-// plant returns the flag with which the go command builds an edited lease.
-func plant(t *testing.T, edits []edit) string {
-	must := func(err error) {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	directory, replace := t.TempDir(), map[string]string{}
-	for _, e := range edits {
-		original, err := filepath.Abs(filepath.Join("../../../cluster/lease", e.file))
-		must(err)
-		source, edited := original, filepath.Join(directory, e.file)
-		if replace[original] != "" {
-			source = edited
-		}
-		text, err := os.ReadFile(source)
-		must(err)
-		if n := strings.Count(string(text), e.old); n != 1 {
-			t.Fatalf("%s has %q %d times, not once: bring this fault up to date", e.file, e.old, n)
-		}
-		must(os.WriteFile(edited, []byte(strings.Replace(string(text), e.old, e.new, 1)), 0o600))
-		replace[original] = edited
-	}
-	overlay, err := json.Marshal(map[string]map[string]string{"Replace": replace})
-	must(err)
-	path := filepath.Join(directory, "overlay.json")
-	must(os.WriteFile(path, overlay, 0o600))
-	return "-overlay=" + path
 }
