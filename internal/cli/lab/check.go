@@ -73,7 +73,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return errors.New(`name an algorithm, as in "hustings check hs", or "lease"; "hustings list" shows them all`)
 	}
-	s, err := c.setup.resolve(cmd, args[0])
+	s, err := c.setup.resolve(cmd, args[0], sizeLimit{checker.MaxWidth / 2, "check"})
 	if err != nil {
 		return err
 	}

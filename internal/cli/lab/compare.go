@@ -12,6 +12,7 @@ import (
 	"github.com/hustings/hustings/internal/cli/exit"
 	"github.com/hustings/hustings/internal/lab/compare"
 	"github.com/hustings/hustings/internal/lab/instance"
+	"github.com/hustings/hustings/internal/lab/resolve"
 	"github.com/hustings/hustings/internal/lab/ui"
 )
 
@@ -86,7 +87,7 @@ func (c *compareCommand) plan(cmd *cobra.Command, algorithms []string) (plan *co
 	switch {
 	case c.sweep.Seeds < 1:
 		return nil, errors.New("--seeds must be at least 1")
-	case c.topology != "" && !compare.IsFamily(c.topology):
+	case c.topology != "" && !resolve.IsFamily(c.topology):
 		if c.sweep.Graph, err = c.graph.open(cmd, c.topology); err != nil {
 			return nil, err
 		}

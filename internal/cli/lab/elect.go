@@ -134,7 +134,7 @@ func refuseFlags(cmd *cobra.Command, form string, names ...string) error {
 }
 
 func (c *electCommand) runLocal(ctx context.Context, cmd *cobra.Command, name string) (err error) {
-	s, err := c.setup.resolve(cmd, name)
+	s, err := c.setup.resolve(cmd, name, sizeLimit{spawn.MaxNodes, "run on one machine"})
 	if err != nil {
 		return err
 	}
@@ -231,7 +231,7 @@ func (c *electCommand) nodeConfig(cmd *cobra.Command, name string) (node netrun.
 	if c.setup.nodes = len(node.Peers); spec.Topology == "" && spec.IDs == "" {
 		spec.IDs = strings.ReplaceAll(strings.Trim(fmt.Sprint(slices.Sorted(maps.Keys(node.Peers))), "[]"), " ", ",")
 	}
-	if node.Setup, err = c.setup.resolve(cmd, name); err != nil {
+	if node.Setup, err = c.setup.resolve(cmd, name, sizeLimit{netrun.MaxNodes, "run between real processes"}); err != nil {
 		return node, err
 	}
 	node.Options = map[string]string{"wave": spec.Wave, "traversal": spec.Traversal, "succession": spec.Succession, "candidates": spec.Candidates}

@@ -37,9 +37,15 @@ func addSetupFlags(cmd *cobra.Command, nodes int) *setupFlags {
 	return f
 }
 
+// sizeLimit is the most nodes with which a command can do something.
+type sizeLimit struct {
+	nodes int
+	to    string // what it does
+}
+
 // resolve builds the election, after which f.spec describes it in full. What
 // was changed in reading the graph is noted on standard error.
-func (f *setupFlags) resolve(cmd *cobra.Command, name string) (*instance.Setup, error) {
+func (f *setupFlags) resolve(cmd *cobra.Command, name string, limit sizeLimit) (*instance.Setup, error) {
 	if cmd.Flags().Changed("diameter") && f.spec.Diameter < 1 {
 		return nil, errors.New("--diameter must be at least 1")
 	}
@@ -48,6 +54,10 @@ func (f *setupFlags) resolve(cmd *cobra.Command, name string) (*instance.Setup, 
 	var err error
 	if f.spec.Topology, err = resolve.DefaultTopology(f.spec, f.nodes); err != nil {
 		return nil, err
+	}
+	// The command has other limits too, but only a graph of very many nodes is slow to build.
+	if limit.nodes > 0 && resolve.GeneratedNodes(f.spec.Topology) > float64(limit.nodes) {
+		return nil, fmt.Errorf("%s is too large to %s: the limit is %d nodes", f.spec.Topology, limit.to, limit.nodes)
 	}
 	s, err := resolve.Resolve(f.spec)
 	if err != nil {

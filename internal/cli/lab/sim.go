@@ -94,7 +94,11 @@ func (c *simCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 func (c *simCommand) simulate(cmd *cobra.Command, name string, sinks trace.Sinks) (report instance.Report, err error) {
-	s, err := c.setup.resolve(cmd, name)
+	var limit sizeLimit
+	if c.narrate || c.trace != "" {
+		limit = sizeLimit{trace.MaxNodes, "trace or narrate"}
+	}
+	s, err := c.setup.resolve(cmd, name, limit)
 	if err != nil {
 		return report, err
 	}
@@ -103,6 +107,11 @@ func (c *simCommand) simulate(cmd *cobra.Command, name string, sinks trace.Sinks
 		return report, err
 	}
 	options.MaxSteps = c.maxSteps
+	if !c.narrate {
+		progress := newProgress(cmd.ErrOrStderr())
+		defer progress.erase()
+		options.Progress = func(steps int64) { progress.show("%d steps", steps) }
+	}
 	if c.html.wanted() && scene.Fits(s.Graph.Nodes(), s.Graph.Edges()) {
 		options.Trace = &c.html.scene
 	}

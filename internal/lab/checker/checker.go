@@ -49,14 +49,14 @@ const DefaultTerms = 2
 // maxTerms keeps the terms in which a process has led within one word.
 const maxTerms = 63
 
-// maxWidth bounds the nodes and one-way links of a network, which are the words of a state.
-const maxWidth = 4096
+// MaxWidth bounds the nodes and one-way links of a network, which are the words of a state.
+const MaxWidth = 4096
 
 // Run checks an election. A limit or the end of ctx gives the verdict unknown.
 // The error is for options that make no sense, or an algorithm that cannot be checked.
 func Run(ctx context.Context, s *instance.Setup, options Options) (Report, error) {
-	if width := s.Graph.Nodes() + s.Graph.Links(); width > maxWidth {
-		return Report{}, fmt.Errorf("%s is too large to check: it has %d nodes and one-way links together, and the limit is %d", s.Graph.Name(), width, maxWidth)
+	if width := s.Graph.Nodes() + s.Graph.Links(); width > MaxWidth {
+		return Report{}, fmt.Errorf("%s is too large to check: it has %d nodes and one-way links together, and the limit is %d", s.Graph.Name(), width, MaxWidth)
 	}
 	if err := options.check(s); err != nil {
 		return Report{}, err
@@ -89,8 +89,8 @@ func Run(ctx context.Context, s *instance.Setup, options Options) (Report, error
 
 func (o Options) check(s *instance.Setup) error {
 	switch {
-	case o.Recoveries < 0 || o.Recoveries > maxWidth:
-		return fmt.Errorf("the number of recoveries is %d: it must be from 0 to %d", o.Recoveries, maxWidth)
+	case o.Recoveries < 0 || o.Recoveries > MaxWidth:
+		return fmt.Errorf("the number of recoveries is %d: it must be from 0 to %d", o.Recoveries, MaxWidth)
 	case o.Crashes < 0 || o.Crashes > len(s.IDs)+o.Recoveries:
 		return fmt.Errorf("the number of crashes is %d: it must be from 0 to %d", o.Crashes, len(s.IDs)+o.Recoveries)
 	case o.Recoveries > o.Crashes:

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/hustings/hustings/internal/lab/compare"
+	"github.com/hustings/hustings/internal/lab/resolve"
 )
 
 func sweep(t *testing.T, s compare.Sweep) compare.Table {
@@ -51,7 +52,7 @@ func TestEveryFamilyHasTheSizeAskedFor(t *testing.T) {
 	for _, family := range strings.Fields("ring biring complete line star tree grid torus hypercube random") {
 		s := compare.Sweep{Family: family, Sizes: []int{16}, Orders: []string{"random"}, Seeds: 2, Schedule: "random"}
 		for _, row := range sweep(t, s).Rows {
-			if row.Nodes != 16 || row.Failed > 0 || !compare.IsFamily(family) {
+			if row.Nodes != 16 || row.Failed > 0 || !resolve.IsFamily(family) {
 				t.Errorf("%s: %+v", family, row)
 			}
 		}

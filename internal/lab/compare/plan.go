@@ -233,11 +233,3 @@ func sized(family string, nodes int) (string, error) {
 		return fmt.Sprintf("%s:%d", family, nodes), nil
 	}
 }
-
-// IsFamily reports whether a word is a generator's name, such as "ring".
-func IsFamily(word string) bool {
-	return slices.ContainsFunc(topology.Generators(), func(form string) bool {
-		family, _, _ := strings.Cut(form, ":")
-		return strings.EqualFold(family, word)
-	})
-}

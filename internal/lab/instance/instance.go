@@ -27,7 +27,7 @@ type Config struct {
 // filled in. It never changes, and is safe for concurrent use.
 type Setup struct {
 	Config
-	positions map[election.ID]int32
+	positions positions
 	initiates []bool
 }
 
@@ -85,7 +85,7 @@ func (s *Setup) checkGraph() error {
 	return nil
 }
 
-func (s *Setup) placeIDs() error {
+func (s *Setup) placeIDs() (err error) {
 	nodes := s.Graph.Nodes()
 	if err := budget.Reserve("numbering the nodes of "+s.Graph.Name(), 48*int64(nodes)); err != nil {
 		return err
@@ -96,17 +96,8 @@ func (s *Setup) placeIDs() error {
 	if len(s.IDs) != nodes {
 		return fmt.Errorf("%d ids were given for the %d nodes of %s", len(s.IDs), nodes, s.Graph.Name())
 	}
-	s.positions = make(map[election.ID]int32, nodes)
-	for position, id := range s.IDs {
-		if id <= 0 {
-			return fmt.Errorf("id %d is not positive", id)
-		}
-		if first, taken := s.positions[id]; taken {
-			return fmt.Errorf("duplicate id %d, at positions %d and %d", id, first, position)
-		}
-		s.positions[id] = int32(position)
-	}
-	return nil
+	s.positions, err = newPositions(s.IDs)
+	return err
 }
 
 func (s *Setup) markInitiators() error {
@@ -155,10 +146,7 @@ func Ascending(n int) []election.ID {
 }
 
 // Position returns the node that has an id.
-func (s *Setup) Position(id election.ID) (node int, known bool) {
-	position, known := s.positions[id]
-	return int(position), known
-}
+func (s *Setup) Position(id election.ID) (node int, known bool) { return s.positions.of(id) }
 
 // Initiates reports whether a node is an initiator.
 func (s *Setup) Initiates(node int) bool { return s.initiates[node] }

@@ -16,7 +16,7 @@ import (
 const (
 	minSteps    = 10_000_000 // steps; the default budget lies between these two
 	MaxSteps    = 1_000_000_000
-	maxInFlight = 10_000_000 // messages and timers
+	MaxInFlight = 10_000_000 // messages and timers
 	// maxGrowth, in bytes of live heap, stops a runaway in a program that has not enforced a budget.
 	maxGrowth = 3 << 30
 )
@@ -42,8 +42,8 @@ func (r *run) drive(ctx context.Context) (finished bool, err error) {
 			r.violate(instance.Termination, "stopped at tick %d: %d terms have passed since the last fault, and no leader has lasted", now, maxTerms)
 		case r.engine.Steps() >= limit:
 			r.violate(instance.Termination, "stopped at the budget of %d steps, at tick %d, with the run still going", limit, now)
-		case r.engine.InFlight() > maxInFlight:
-			r.violate(instance.Termination, "stopped at tick %d, past the limit of %d messages and timers pending at once", now, maxInFlight)
+		case r.engine.InFlight() > MaxInFlight:
+			r.violate(instance.Termination, "stopped at tick %d, past the limit of %d messages and timers pending at once", now, MaxInFlight)
 		case looks%16 == 0 || stride >= 1<<12:
 			if r.options.Progress != nil {
 				r.options.Progress(r.engine.Steps())
@@ -107,5 +107,5 @@ func reserve(s *instance.Setup) error {
 
 // Footprint is a generous guess at the bytes that a run on a graph will hold, with its setup.
 func Footprint(graph *topology.Graph) int64 {
-	return 3*bytesOfNode*int64(graph.Nodes()) + (bytesOfLink+bytesOfWeight+2*bytesInFlight)*int64(min(graph.Links(), maxInFlight))
+	return 3*bytesOfNode*int64(graph.Nodes()) + (bytesOfLink+bytesOfWeight+2*bytesInFlight)*int64(min(graph.Links(), MaxInFlight))
 }

@@ -7,6 +7,7 @@ import (
 
 func (r *run) observe(event engine.Event) {
 	if sizes := r.options.Sizes; sizes != nil && event.Kind == engine.Sent {
+		sizes.Pending = max(sizes.Pending, r.engine.InFlight())
 		sizes.Message = max(sizes.Message, r.sizer.Words(event.Message))
 	}
 	if r.recorder == nil {

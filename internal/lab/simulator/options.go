@@ -29,12 +29,15 @@ type Options struct {
 	Trace trace.Sink
 	// TraceOptions go into the trace's header, and limit its length.
 	TraceOptions trace.Options
-	// Sizes, unless it is nil, is raised to the largest message and state seen.
+	// Sizes, unless it is nil, is raised to the largest seen.
 	Sizes *Sizes
 }
 
-// Sizes are measured in words: see [inspect.Sizer].
-type Sizes struct{ Message, State int }
+// Sizes are the largest seen in a run.
+type Sizes struct {
+	Message, State int // in words: see [inspect.Sizer]
+	Pending        int // messages and timers at once
+}
 
 // Fault is something that goes wrong, or is put right, as a tick begins.
 type Fault struct {

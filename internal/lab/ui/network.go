@@ -6,12 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
-	"regexp"
-	"strconv"
-	"strings"
 
-	"github.com/hustings/hustings/internal/lab/compare"
 	"github.com/hustings/hustings/internal/lab/resolve"
 	"github.com/hustings/hustings/topology"
 )
@@ -46,25 +41,10 @@ func (r request) graph() (*topology.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	if family, _, _ := strings.Cut(spec, ":"); compare.IsFamily(strings.TrimSpace(family)) && nodesIn(spec) > maxNodes {
+	if resolve.GeneratedNodes(spec) > maxNodes {
 		return nil, tooLarge(spec)
 	}
 	return withinLimits(topology.Generate(spec))
-}
-
-var digits = regexp.MustCompile(`\d+`)
-
-// nodesIn returns the size of a generator's graph without building it.
-func nodesIn(spec string) float64 {
-	nodes := 1.0
-	for _, word := range digits.FindAllString(spec, -1) {
-		number, _ := strconv.ParseFloat(word, 64) // infinite if it is out of range
-		nodes *= number
-	}
-	if strings.Contains(strings.ToLower(spec), "hypercube") {
-		return math.Exp2(nodes)
-	}
-	return nodes
 }
 
 func withinLimits(graph *topology.Graph, err error) (*topology.Graph, error) {

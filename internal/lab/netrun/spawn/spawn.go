@@ -26,7 +26,7 @@ import (
 
 // The largest network that one machine is asked to run.
 const (
-	maxNodes = 256
+	MaxNodes = 256
 	maxEdges = 5000
 )
 
@@ -45,9 +45,9 @@ type Config struct {
 
 // Check refuses an election that cannot be run on one machine.
 func Check(s *instance.Setup) error {
-	if g := s.Graph; g.Nodes() > maxNodes || g.Edges() > maxEdges {
+	if g := s.Graph; g.Nodes() > MaxNodes || g.Edges() > maxEdges {
 		return fmt.Errorf("%s has %d nodes and %d edges, and the limits on one machine are %d and %d",
-			g.Name(), g.Nodes(), g.Edges(), maxNodes, maxEdges)
+			g.Name(), g.Nodes(), g.Edges(), MaxNodes, maxEdges)
 	}
 	return netrun.Check(s)
 }
