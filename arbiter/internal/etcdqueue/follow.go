@@ -21,11 +21,11 @@ import (
 // or lose an event, so it also checks now and then that the queue's head and length
 // are as it thinks. That keeps a login alive too, and shows a store that went back.
 func (q *queue) Follow(ctx context.Context) error {
-	all, by, err := q.look(ctx, clientv3.WithPrefix(), clientv3.WithSort(clientv3.SortByCreateRevision, clientv3.SortAscend))
+	whole, by, err := q.look(ctx, clientv3.WithPrefix(), clientv3.WithSort(clientv3.SortByCreateRevision, clientv3.SortAscend))
 	if err != nil {
 		return err
 	}
-	era, line := q.Era().Number, line{revision: all.Header.GetRevision(), keys: all.Kvs}
+	era, line := q.Era().Number, line{revision: whole.Header.GetRevision(), keys: whole.Kvs}
 	if err := q.patiently(ctx, q.learnOffset); err != nil {
 		return err
 	}

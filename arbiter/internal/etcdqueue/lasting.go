@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -46,14 +47,34 @@ func (s *session) claim(ctx context.Context, key string, holding clientv3.Cmp, c
 	return remote.ErrGone
 }
 
+// keepClaims stores the floor that a restore has put under claims, for a leader that
+// knows nothing of it. A user who may not write the key makes no claims.
+func (s *session) keepClaims(ctx context.Context, floor time.Time) error {
+	if floor.IsZero() {
+		return nil
+	}
+	err := s.raise(ctx, s.subject+claimSuffix, uint64(floor.UnixNano()))
+	if errors.Is(err, rpctypes.ErrPermissionDenied) {
+		return nil
+	}
+	return s.outcome("write", err)
+}
+
+// raise stores a number, unless the key holds a higher one.
+func (s *session) raise(ctx context.Context, key string, number uint64) error {
+	value := fmt.Sprintf(lastingFormat, number)
+	_, err := s.commit(ctx, when(clientv3.Compare(clientv3.Value(key), ">", value), clientv3.OpGet(key), clientv3.OpPut(key, value)))
+	return err
+}
+
 // keepOffset stores an offset for when no candidate is left to pass it on. A user
 // who may touch only the queue does without.
 func (s *session) keepOffset(ctx context.Context, offset uint64) error {
 	if offset == 0 {
 		return nil
 	}
-	key, value := s.subject+offsetSuffix, fmt.Sprintf(lastingFormat, offset)
-	_, err := s.commit(ctx, when(clientv3.Compare(clientv3.Value(key), ">", value), clientv3.OpGet(key), clientv3.OpPut(key, value)))
+	key := s.subject + offsetSuffix
+	err := s.raise(ctx, key, offset)
 	if errors.Is(err, rpctypes.ErrPermissionDenied) {
 		s.Warn(fmt.Sprintf("etcd's revisions have gone back, and the key %q may not be written: tokens will fall if all members stop at once", key))
 		return nil

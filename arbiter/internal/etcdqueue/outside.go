@@ -6,9 +6,14 @@ import (
 	"fmt"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/hustings/hustings/arbiter/internal/remote"
 )
 
-const ticketFormat = "etcd 1 %x"
+const (
+	ticketFormat    = "etcd 1 %x"
+	keyTicketFormat = "etcd-key 1 %x %d %q %q" // the lease, the create revision, the key, and its owner's on the roster
+)
 
 func ticketFor(lease clientv3.LeaseID) []byte { return fmt.Appendf(nil, ticketFormat, lease) }
 
@@ -16,6 +21,14 @@ func ticketFor(lease clientv3.LeaseID) []byte { return fmt.Appendf(nil, ticketFo
 // died. Its work must have ended.
 func (s *session) evict(ctx context.Context, ticket []byte) error {
 	var lease clientv3.LeaseID
+	var key, member string
+	var created int64
+	if _, err := fmt.Sscanf(string(ticket), keyTicketFormat, &lease, &created, &key, &member); err == nil {
+		return remote.Persist(ctx, func(ctx context.Context) error {
+			_, err := s.commit(ctx, all(clientv3.OpDelete(member), free(key, lease, created)))
+			return s.outcomeOn("delete", fmt.Sprintf("the key %q", key), err)
+		})
+	}
 	if _, err := fmt.Sscanf(string(ticket), ticketFormat, &lease); err != nil {
 		return fmt.Errorf("%q is not a ticket for etcd: %w", ticket, err)
 	}

@@ -43,12 +43,21 @@ func (q *queue) join(ctx context.Context) error {
 	if err := q.keepOffset(ctx, place.era.Offset); err != nil {
 		return err
 	}
+	if err := q.keepClaims(ctx, place.era.Claimed); err != nil {
+		return err
+	}
+	return q.create(ctx, place, value{Name: q.Name, Address: q.Settings.Advertise, Offset: place.era.Offset})
+}
 
-	// The key is this lease's alone, so the write can be repeated.
-	said := value{Name: q.Name, Address: q.Settings.Advertise, Offset: place.era.Offset}
+// putNew makes a key on a lease, or else reads the key that is there.
+func putNew(key string, said value, lease clientv3.LeaseID) clientv3.Op {
+	return when(clientv3.Compare(clientv3.CreateRevision(key), "=", 0), clientv3.OpPut(key, said.String(), clientv3.WithLease(lease)), clientv3.OpGet(key))
+}
+
+// create writes a place's key. The key is its lease's alone, so the write can be repeated.
+func (s *session) create(ctx context.Context, place *place, said value) error {
 	return remote.Persist(ctx, func(ctx context.Context) error {
-		put, err := q.commit(ctx, when(clientv3.Compare(clientv3.CreateRevision(place.key), "=", 0),
-			clientv3.OpPut(place.key, said.String(), clientv3.WithLease(lease)), clientv3.OpGet(place.key)))
+		put, err := s.commit(ctx, putNew(place.key, said, place.lease))
 		switch {
 		case errors.Is(err, rpctypes.ErrLeaseNotFound):
 			return remote.ErrGone
@@ -58,7 +67,7 @@ func (q *queue) join(ctx context.Context) error {
 		default:
 			place.created = put.Responses[0].GetResponseRange().Kvs[0].CreateRevision
 		}
-		return q.outcome("write", err)
+		return s.outcome("write", err)
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/hustings/hustings/arbiter/internal/remote"
 	"github.com/hustings/hustings/driver"
+	"github.com/hustings/hustings/status"
 )
 
 // Kind names the arbiter in messages and in the status.
@@ -38,6 +39,16 @@ func Server(client *clientv3.Client, prefix string) remote.Server {
 		},
 		AskToResign: func(ctx context.Context, election string, token uint64) error {
 			return open(remote.Outsider(), election).askToResign(ctx, token)
+		},
+		Set: func(set *remote.Set) (remote.SetStore, error) {
+			if strings.Contains(set.Election, "/") {
+				return nil, fmt.Errorf("%w: a shard set's name cannot hold a slash, or its keys would be in an election's queue", driver.ErrConfig)
+			}
+			return &shards{open(set.Member, set.Election+setSuffix), set}, nil
+		},
+		MostKeys: mostKeys,
+		List: func(ctx context.Context, member *remote.Member) (status.Listing, error) {
+			return (&session{Member: member, link: link, prefix: prefix}).list(ctx)
 		},
 		Evict:      func(ctx context.Context, ticket []byte) error { return open(remote.Outsider(), "").evict(ctx, ticket) },
 		Disconnect: link.close,
@@ -145,7 +156,7 @@ func (q *queue) win(ctx context.Context) (remote.Bid, error) {
 	place := q.place
 	bid := remote.Bid{
 		ID: place.key, Token: uint64(place.created) + place.era.Offset, Revision: uint64(place.created), Ticket: ticketFor(place.lease),
-		Renew: func(ctx context.Context) error { return q.renew(ctx, place) },
+		Renew: func(ctx context.Context) error { return q.renew(ctx, place, q.prefix, clientv3.WithFirstCreate()...) },
 		Announce: func(ctx context.Context) error {
 			_, err := q.commit(ctx, when(clientv3.Compare(clientv3.Version(place.key), "=", 1), touch(place.key)))
 			return q.outcome("write again", err)
@@ -164,26 +175,4 @@ func (q *queue) win(ctx context.Context) (remote.Bid, error) {
 		err = errOutdated
 	}
 	return bid, err
-}
-
-var errNewTerm = errors.New("etcd changed its own leader during the renewal")
-
-// renew extends the lease and then confirms that it still means something.
-func (q *queue) renew(ctx context.Context, place *place) error {
-	term, err := q.keepAlive(ctx, place.lease)
-	if err != nil {
-		return err
-	}
-	// A lease outlives its key, and a keep-alive does not pass through Raft.
-	first, _, err := q.get(ctx, clientv3.WithFirstCreate()...)
-	switch {
-	case err != nil:
-		return err
-	case len(first.Kvs) == 0 || first.Kvs[0].CreateRevision != place.created || first.Kvs[0].Lease != int64(place.lease):
-		return remote.ErrGone
-	case first.Header.GetRaftTerm() != term:
-		// A deposed server may have answered, and its successor never heard.
-		return errNewTerm
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package etcdqueue
 
 import (
 	"context"
+	"math"
 	"reflect"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -36,13 +37,20 @@ func dial(life context.Context, settings *clientv3.Client, endpoint string) (*ro
 	}
 	client.Auth = login{auth: etcdserverpb.NewAuthClient(connection)}
 	r := &route{
-		KV:     clientv3.NewKVFromKVClient(etcdserverpb.NewKVClient(connection), nil),
+		KV:     clientv3.NewKVFromKVClient(etcdserverpb.NewKVClient(roomy{connection}), nil),
 		leases: etcdserverpb.NewLeaseClient(connection), watches: etcdserverpb.NewWatchClient(connection),
 		idle: make(chan *keepAliveStream, mostIdleStreams), connection: connection,
 	}
 	r.life, r.cancel = context.WithCancelCause(life)
 	context.AfterFunc(r.life, func() { _ = connection.Close() })
 	return r, nil
+}
+
+// roomy lifts gRPC's limit of 4 MiB on an answer, as the client does on its own connection.
+type roomy struct{ *grpc.ClientConn }
+
+func (r roomy) Invoke(ctx context.Context, method string, request, reply any, options ...grpc.CallOption) error {
+	return r.ClientConn.Invoke(ctx, method, request, reply, append(options, grpc.MaxCallRecvMsgSize(math.MaxInt32))...)
 }
 
 func (r *route) end(cause error) {

@@ -27,13 +27,17 @@ type session struct {
 
 // get makes a linearizable read under the prefix.
 func (s *session) get(ctx context.Context, options ...clientv3.OpOption) (*clientv3.GetResponse, *route, error) {
+	return s.getAt(ctx, s.prefix, options...)
+}
+
+func (s *session) getAt(ctx context.Context, key string, options ...clientv3.OpOption) (*clientv3.GetResponse, *route, error) {
 	type read struct {
 		*clientv3.GetResponse
 		by *route
 	}
 	era := s.Era()
 	got, err := ask(ctx, s.link, s.Settings.TTL, func(ctx context.Context, r *route) (read, error) {
-		answer, err := r.Get(ctx, s.prefix, options...)
+		answer, err := r.Get(ctx, key, options...)
 		return read{answer, r}, err
 	})
 	if err == nil {
@@ -44,9 +48,13 @@ func (s *session) get(ctx context.Context, options ...clientv3.OpOption) (*clien
 
 // commit runs a transaction that is safe to repeat.
 func (s *session) commit(ctx context.Context, transaction clientv3.Op) (*clientv3.TxnResponse, error) {
+	era := s.Era()
 	answer, err := ask(ctx, s.link, s.Settings.TTL, func(ctx context.Context, r *route) (clientv3.OpResponse, error) {
 		return r.Do(ctx, transaction)
 	})
+	if err == nil {
+		s.observe(era, answer.Txn().Header)
+	}
 	return answer.Txn(), err
 }
 
@@ -54,6 +62,12 @@ func (s *session) commit(ctx context.Context, transaction clientv3.Op) (*clientv
 func when(condition clientv3.Cmp, then clientv3.Op, otherwise ...clientv3.Op) clientv3.Op {
 	return clientv3.OpTxn([]clientv3.Cmp{condition}, []clientv3.Op{then}, otherwise)
 }
+
+// all returns a transaction with no condition.
+func all(operations ...clientv3.Op) clientv3.Op { return clientv3.OpTxn(nil, operations, nil) }
+
+// mostOperations keeps a transaction within etcd's default --max-txn-ops of 128.
+const mostOperations = 100
 
 // grant gets a lease, and returns how long etcd made it. If an answer is lost, so
 // is only a lease with no key.
@@ -83,6 +97,29 @@ func (s *session) keepAlive(ctx context.Context, lease clientv3.LeaseID) (term u
 		err = fmt.Errorf("keep the lease alive: %w", err)
 	}
 	return term, err
+}
+
+var errNewTerm = errors.New("etcd changed its own leader during the renewal")
+
+// renew extends a lease, and then confirms that it still means something: a read must
+// find the key that was created on it. A lease outlives its key, and a keep-alive does
+// not pass through Raft.
+func (s *session) renew(ctx context.Context, place *place, key string, options ...clientv3.OpOption) error {
+	term, err := s.keepAlive(ctx, place.lease)
+	if err != nil {
+		return err
+	}
+	found, _, err := s.getAt(ctx, key, options...)
+	switch {
+	case err != nil:
+		return err
+	case len(found.Kvs) == 0 || found.Kvs[0].CreateRevision != place.created || found.Kvs[0].Lease != int64(place.lease):
+		return remote.ErrGone
+	case found.Header.GetRaftTerm() != term:
+		// A deposed server may have answered, and its successor never heard.
+		return errNewTerm
+	}
+	return nil
 }
 
 // revoke tries until the lease is known to be gone, or ctx ends.

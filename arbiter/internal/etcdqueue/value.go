@@ -20,6 +20,7 @@ type value struct {
 	Name    string `json:"name"`
 	Address string `json:"address,omitempty"`
 	Offset  uint64 `json:"offset,omitempty"` // see [remote.Era]
+	Note    string `json:"note,omitempty"`   // on a shard set's roster
 }
 
 const valueVersion = 2

@@ -20,6 +20,7 @@ import (
 
 	"github.com/hustings/hustings/arbiter/internal/remote"
 	"github.com/hustings/hustings/driver"
+	"github.com/hustings/hustings/status"
 )
 
 // Kind names the arbiter in messages and in the status.
@@ -38,6 +39,13 @@ func Server(leases Leases) remote.Server {
 		},
 		AskToResign: func(ctx context.Context, election string, token uint64) error {
 			return store{leases, election, remote.Outsider(), watchdog}.askToResign(ctx, token)
+		},
+		Set: func(set *remote.Set) (remote.SetStore, error) {
+			return newShards(set, store{leases, "", set.Member, watchdog})
+		},
+		MostKeys: mostKeys,
+		List: func(ctx context.Context, member *remote.Member) (status.Listing, error) {
+			return store{leases, "", member, watchdog}.listing(ctx)
 		},
 		Evict: func(ctx context.Context, ticket []byte) error {
 			return store{leases, "", remote.Outsider(), watchdog}.evict(ctx, ticket)

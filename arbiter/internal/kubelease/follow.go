@@ -2,16 +2,13 @@ package kubelease
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strconv"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/hustings/hustings/arbiter/internal/remote"
@@ -89,28 +86,20 @@ func (c *contender) suspicion() time.Duration {
 func (c *contender) Follow(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	// Servers end watches so as to spread their load.
-	life := 5*time.Minute + rand.N(5*time.Minute)
-	silence := time.AfterFunc(c.Patience(), cancel)
-	defer silence.Stop()
-
-	listed, events, err := c.listAndWatch(ctx, life)
-	if errors.Is(err, remote.ErrSilent) { // a new connection may do better
-		silence.Reset(c.Patience())
-		listed, events, err = c.listAndWatch(ctx, life)
-	}
+	listed, revision, events, err := c.store.listAndWatch(ctx, cancel, c.store.selector())
 	if err != nil {
 		return err
 	}
 	defer events.Stop()
 	c.mutex.Lock()
 	c.rewatch, c.era = cancel, c.Era().Number
-	c.replace(listed, true) // even if it is older: the store may have been restored
+	c.replace(c.store.only(listed, revision), true) // even if it is older: the store may have been restored
 	c.mutex.Unlock()
 
 	for {
-		silence.Reset(c.suspicion())
 		select {
+		case <-time.After(c.suspicion()):
+			return nil
 		case event, open := <-events.ResultChan():
 			if !open || event.Type == watch.Error {
 				return watchError(event)
@@ -122,23 +111,6 @@ func (c *contender) Follow(ctx context.Context) error {
 			return nil
 		}
 	}
-}
-
-func (c *contender) listAndWatch(ctx context.Context, life time.Duration) (record, watch.Interface, error) {
-	attempt, cancel := context.WithTimeout(ctx, c.Patience()*9/10) // to be reported as a timeout
-	defer cancel()
-	listed, err := c.store.read(attempt)
-	if err != nil {
-		return record{}, nil, err
-	}
-	ctx, done := c.store.traced(ctx)
-	defer done()
-	events, err := c.store.leases.Watch(ctx, metav1.ListOptions{
-		FieldSelector:   c.store.selector(),
-		ResourceVersion: strconv.FormatUint(listed.revision, 10),
-		TimeoutSeconds:  new(int64(life.Seconds())),
-	})
-	return listed, events, c.store.outcome("watch", err)
 }
 
 // watchError returns nil if the cure is to list again, as it is for 410 Gone

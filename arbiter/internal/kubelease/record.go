@@ -102,16 +102,18 @@ func (r record) duration() time.Duration {
 
 func (r record) with(n note) *coordinationv1.Lease {
 	n.Version = noteVersion
-	text, _ := json.Marshal(n) // plain data
-	lease := r.lease.DeepCopy()
-	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, annotation, string(text))
-	if r.ledger != (ledger{}) {
-		r.ledger.Version = ledgerVersion
-		text, _ = json.Marshal(r.ledger)
-		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, ledgerAnnotation, string(text))
-	}
-	return lease
+	return annotate(r.withLedger(), annotation, n)
 }
+
+func (r record) withLedger() *coordinationv1.Lease {
+	if r.ledger == (ledger{}) {
+		return r.lease.DeepCopy()
+	}
+	r.ledger.Version = ledgerVersion
+	return annotate(r.lease.DeepCopy(), ledgerAnnotation, r.ledger)
+}
+
+func wholeSeconds(ttl time.Duration) int32 { return int32((ttl + time.Second - 1) / time.Second) }
 
 // in returns the record with what a member knows added to its ledger, for the next write.
 func (r record) in(era remote.Era) record {
@@ -143,7 +145,7 @@ func (r record) acquired(identity, address string, ttl time.Duration, now time.T
 		HolderIdentity: &identity,
 		// client-go compares renewTime in whole seconds, so it may miss the last
 		// second of renewals and start counting that much early.
-		LeaseDurationSeconds: new(int32((ttl+time.Second-1)/time.Second) + 1),
+		LeaseDurationSeconds: new(wholeSeconds(ttl) + 1),
 		AcquireTime:          &metav1.MicroTime{Time: now},
 		RenewTime:            &metav1.MicroTime{Time: now},
 		LeaseTransitions:     &transitions,
@@ -155,7 +157,10 @@ func (r record) acquired(identity, address string, ttl time.Duration, now time.T
 func (r record) renewed(token uint64, address string, now time.Time) *coordinationv1.Lease {
 	n := r.note
 	n.Holder, n.Token, n.Address = r.holder(), token, address
-	lease := r.with(n)
+	return stamp(r.with(n), now)
+}
+
+func stamp(lease *coordinationv1.Lease, now time.Time) *coordinationv1.Lease {
 	// The server accepts a write that changes nothing, and tells nobody of it.
 	if last := lease.Spec.RenewTime; last != nil && last.UnixMicro() == now.UnixMicro() {
 		now = now.Add(time.Microsecond)

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
+	"strconv"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -28,7 +30,7 @@ type Leases interface {
 // errStale means that a write was made from an old record, and did nothing.
 var errStale = errors.New("the Lease has changed")
 
-// store reads and writes one Lease.
+// store reads and writes one Lease. With no name, it can only list and watch.
 type store struct {
 	leases   Leases
 	name     string
@@ -36,32 +38,75 @@ type store struct {
 	watchdog *remote.Watchdog
 }
 
-// selector picks the one Lease, which also lets a Role grant it by name.
-func (s store) selector() string {
-	return fields.OneTermEqualSelector("metadata.name", s.name).String()
+func (s store) at(name string) store {
+	s.name = name
+	return s
 }
 
-// read makes a consistent read. It lists, since a watch can start from a list's
-// version even if the Lease is absent, or older than the server's history.
-func (s store) read(ctx context.Context) (record, error) {
+// selector picks the one Lease, which also lets a Role grant it by name.
+func (s store) selector() metav1.ListOptions {
+	return metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", s.name).String()}
+}
+
+// list makes a consistent read.
+func (s store) list(ctx context.Context, selector metav1.ListOptions) (records []record, revision uint64, err error) {
 	ctx, done := s.traced(ctx)
 	defer done()
 	era := s.member.Era()
-	list, err := s.leases.List(ctx, metav1.ListOptions{FieldSelector: s.selector()})
+	list, err := s.leases.List(ctx, selector)
 	if err := s.outcome("list", err); err != nil {
-		return record{}, err
+		return nil, 0, err
 	}
-	revision, err := parseVersion(list.ResourceVersion)
-	if err != nil {
-		return record{}, err
+	if revision, err = parseVersion(list.ResourceVersion); err != nil {
+		return nil, 0, err
 	}
 	s.member.Observe(era, revision, false)
-	if len(list.Items) == 0 {
-		return absent(s.name, revision), nil
+	records = make([]record, len(list.Items))
+	for i := range records {
+		if records[i], err = parse(&list.Items[i]); err != nil {
+			return nil, 0, err
+		}
 	}
-	found, err := parse(&list.Items[0])
-	found.revision = revision
-	return found, err
+	return records, revision, nil
+}
+
+// read lists, since a watch can start from a list's version even if the Lease is
+// absent, or older than the server's history.
+func (s store) read(ctx context.Context) (record, error) {
+	records, revision, err := s.list(ctx, s.selector())
+	return s.only(records, revision), err
+}
+
+func (s store) only(records []record, revision uint64) record {
+	if len(records) == 0 {
+		return absent(s.name, revision)
+	}
+	records[0].revision = revision
+	return records[0]
+}
+
+// listAndWatch lists some Leases and watches them from there. It calls cancel, which
+// must end ctx, if the server does not answer.
+func (s store) listAndWatch(ctx context.Context, cancel func(), selector metav1.ListOptions) (records []record, revision uint64, events watch.Interface, err error) {
+	try := func() error {
+		defer time.AfterFunc(s.member.Patience(), cancel).Stop()
+		attempt, stop := context.WithTimeout(ctx, s.member.Patience()*9/10) // to be reported as a timeout
+		defer stop()
+		if records, revision, err = s.list(attempt, selector); err != nil {
+			return err
+		}
+		ctx, done := s.traced(ctx)
+		defer done()
+		from := selector
+		// Servers end watches so as to spread their load.
+		from.ResourceVersion, from.TimeoutSeconds = strconv.FormatUint(revision, 10), new(300+rand.Int64N(300))
+		events, err = s.leases.Watch(ctx, from)
+		return s.outcome("watch", err)
+	}
+	if err = try(); errors.Is(err, remote.ErrSilent) { // a new connection may do better
+		err = try()
+	}
+	return records, revision, events, err
 }
 
 // write creates or updates. An update of a Lease that has been deleted would
@@ -119,7 +164,11 @@ func (s store) outcome(verb string, err error) error {
 		err = remote.ErrSilent
 	}
 	refused := apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsNotFound(err) || apierrors.IsInvalid(err)
-	return s.member.Outcome(verb, fmt.Sprintf("leases.coordination.k8s.io %q", s.name), cmp.Or(throttled(err), err), refused)
+	resource := "leases.coordination.k8s.io"
+	if s.name != "" {
+		resource += " " + strconv.Quote(s.name)
+	}
+	return s.member.Outcome(verb, resource, cmp.Or(throttled(err), err), refused)
 }
 
 // throttled returns nil unless err asks for a pause.
@@ -135,6 +184,9 @@ const ticketFormat = "kubernetes 1 %q %q"
 // evict ends the tenure that a ticket names, on behalf of a process that has
 // died. Its work must have ended.
 func (s store) evict(ctx context.Context, ticket []byte) error {
+	if isKey, err := s.evictKey(ctx, ticket); isKey {
+		return err
+	}
 	var identity string
 	if _, err := fmt.Sscanf(string(ticket), ticketFormat, &s.name, &identity); err != nil {
 		return fmt.Errorf("%q is not a ticket for Kubernetes: %w", ticket, err)

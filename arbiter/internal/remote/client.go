@@ -91,3 +91,14 @@ func (g *Group) Resign(ctx context.Context, election, heir string) (uint64, erro
 
 // Evict ends the tenure that a ticket names.
 func (g *Group) Evict(ctx context.Context, ticket []byte) error { return g.server.Evict(ctx, ticket) }
+
+// List gives all that the server has in use. A member that is allowed to read only
+// its own elections has a partial listing, and no error.
+func (g *Group) List(ctx context.Context) (listing status.Listing, err error) {
+	outsider := Outsider()
+	outsider.Settings.TTL = g.member.TTL
+	if listing, err = g.server.List(ctx, outsider); IsFatal(err) && g.joined.Load() {
+		return status.Listing{Partial: true}, nil
+	}
+	return listing, err
+}

@@ -7,8 +7,10 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hustings/hustings/driver"
+	"github.com/hustings/hustings/status"
 )
 
 // Seat is one election on one kind of arbiter. It gets Report, Leave and Claim by embedding its [Member].
@@ -27,17 +29,24 @@ type Server struct {
 	// AskToResign does nothing if the tenure with that token is over.
 	AskToResign func(ctx context.Context, election string, token uint64) error
 	Evict       func(ctx context.Context, ticket []byte) error
-	Disconnect  func() error // may be nil
+	// List is [driver.Lister], on behalf of a member of no election.
+	List       func(context.Context, *Member) (status.Listing, error)
+	Set        func(*Set) (SetStore, error)
+	MostKeys   int
+	Disconnect func() error // may be nil
 }
 
 // Group is one member's elections on a server. It is a [driver.Arbiter], a
-// [driver.Monitor] and a [driver.Client].
+// [driver.Sharder], a [driver.Lister], a [driver.Monitor] and a [driver.Client].
 type Group struct {
 	server Server
 	member driver.Member
 
 	running context.Context
 	stop    context.CancelFunc
+
+	sets   sync.WaitGroup // their goroutines, which outlast Leave
+	joined atomic.Bool    // it is a member, and no mere client
 
 	mutex   sync.Mutex
 	members map[string]*Member
@@ -61,6 +70,7 @@ func (g *Group) Member() driver.Member { return g.member }
 func (g *Group) Join(election string, settings driver.Settings, host driver.Host) (driver.Seat, error) {
 	member, seat, err := g.follow(election, settings)
 	if err == nil {
+		g.joined.Store(true)
 		member.background.Go(func() { member.announce(member.life, host) })
 	}
 	return seat, err
@@ -77,8 +87,26 @@ func (g *Group) follow(election string, settings driver.Settings) (*Member, Seat
 	defer g.mutex.Unlock()
 	g.members[election] = member
 	member.life, member.stop = context.WithCancel(g.running)
-	member.background.Go(func() { member.follow(member.life, seat) })
+	member.background.Go(func() { member.follow(member.life, seat.Follow) })
 	return member, seat, nil
+}
+
+// MostKeys is the server's limit on the keys of a set.
+func (g *Group) MostKeys() int { return g.server.MostKeys }
+
+// JoinSet begins to follow the named shard set.
+func (g *Group) JoinSet(name string, settings driver.Settings, host driver.SetHost) (_ driver.Set, err error) {
+	s := &Set{Member: newMember(name, settings), host: host, wake: make(chan struct{}, 1), owners: map[string]Holding{}, asking: map[string]bool{}}
+	s.log = settings.Logger.With("shards", name)
+	if s.store, err = g.server.Set(s); err != nil {
+		return nil, err
+	}
+	g.joined.Store(true)
+	s.life, s.stop = context.WithCancel(g.running)
+	g.sets.Go(func() { s.follow(s.life, s.store.Follow) })
+	g.sets.Go(func() { s.vouchForView(s.life) })
+	g.sets.Go(func() { s.run(s.life) })
+	return s, nil
 }
 
 // Leave stops following the election.
@@ -107,6 +135,7 @@ func (g *Group) Refusals() map[string]uint64 { return nil }
 // Close stops following.
 func (g *Group) Close() error {
 	g.stop()
+	g.sets.Wait()
 	g.mutex.Lock()
 	for _, member := range g.members {
 		member.background.Wait()

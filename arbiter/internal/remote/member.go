@@ -128,11 +128,11 @@ func (m *Member) await(ctx context.Context, wanted func(Sight) bool) (Sight, err
 	return Sight{}, ctx.Err()
 }
 
-func (m *Member) follow(ctx context.Context, seat Seat) {
+func (m *Member) follow(ctx context.Context, follow func(context.Context) error) {
 	var retry Backoff
 	for {
 		began := m.Now()
-		err := seat.Follow(ctx)
+		err := follow(ctx)
 		if ctx.Err() != nil {
 			return
 		}

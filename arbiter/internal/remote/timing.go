@@ -1,6 +1,9 @@
 package remote
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // DefaultTTL lets a leader ride out a change of etcd's own leader, which can stall
 // etcd, and so Kubernetes, for three seconds.
@@ -39,4 +42,11 @@ func RehearsalInterval(ttl time.Duration) time.Duration { return max(3*ttl, 5*ti
 // Patience returns how long to wait for any answer but a renewal's.
 func (m *Member) Patience() time.Duration {
 	return min(max(m.Settings.TTL, 2*time.Second), 5*time.Second)
+}
+
+// Patiently runs a request that is no renewal.
+func (m *Member) Patiently(ctx context.Context, request func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, m.Patience())
+	defer cancel()
+	return request(ctx)
 }
