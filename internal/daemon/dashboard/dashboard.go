@@ -30,11 +30,17 @@ func Mount(routes *http.ServeMux) http.Handler {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		r = r.Clone(r.Context())
 		r.URL.Path, r.URL.RawPath = path.Clean("/"+r.URL.Path), ""
-		if _, pattern := routes.Handler(r); pattern == "" && r.Method == http.MethodGet {
+		if r.Method == http.MethodGet && !routed(routes, *r, http.MethodGet) && !routed(routes, *r, http.MethodPost) {
 			http.Error(w, "Hustings has no such route. Under a sub-path, strip the prefix: "+
 				"in nginx, end proxy_pass with a slash; in Go, use http.StripPrefix.", http.StatusNotFound)
 			return
 		}
 		routes.ServeHTTP(w, r)
 	})
+}
+
+func routed(routes *http.ServeMux, r http.Request, method string) bool {
+	r.Method = method
+	_, pattern := routes.Handler(&r)
+	return pattern != ""
 }
