@@ -1,4 +1,4 @@
-// Package fleet plugs etcd and Kubernetes into the command line.
+// Package fleet plugs etcd, Kubernetes and PostgreSQL into the command line.
 package fleet
 
 import (
@@ -16,7 +16,7 @@ import (
 func Targets() []target.Target {
 	// client-go would write in a format of its own, of faults that are reported anyway.
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
-	return []target.Target{new(etcdTarget), new(kubeTarget)}
+	return []target.Target{new(etcdTarget), new(kubeTarget), &postgresTarget{scheme: "postgres"}, &postgresTarget{scheme: "postgresql"}}
 }
 
 // refuse rejects the settings of the embedded quorum.
@@ -27,7 +27,7 @@ func refuse(scheme string, cfg *config.Config) error {
 	return cmp.Or(
 		cfg.Refuse("members have no peers, ports or votes of their own under "+scheme,
 			"peers", "join", "lost", "listen", "secret-file", "data-dir", "max-ttl", "witness"),
-		cfg.Refuse("fleets are kept apart by --election, and by --etcd-prefix or the namespace", "cluster"),
+		cfg.Refuse("fleets are kept apart by --election, and by --etcd-prefix, the namespace or the database", "cluster"),
 		cfg.Refuse("candidates lead in the order in which they queue under "+scheme, "priority-command"),
 	)
 }

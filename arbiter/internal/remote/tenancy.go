@@ -136,7 +136,7 @@ func (s *Set) outdated(t *tenancy) bool {
 // keep renews a session, and with it every lease, until it is over or ctx ends.
 func (s *Set) keep(ctx context.Context, t *tenancy) error {
 	ttl, failing := s.Settings.TTL, false
-	for due := t.renewed + renewalInterval(ttl); Sleep(ctx, due-s.Now()); {
+	for due := t.renewed + RenewalInterval(ttl); Sleep(ctx, due-s.Now()); {
 		sent := s.Now()
 		err := s.Attempt(ctx, t.Renew)
 		switch {
@@ -151,12 +151,17 @@ func (s *Set) keep(ctx context.Context, t *tenancy) error {
 			failing, due = true, max(sent+renewalRetry(ttl), s.Now()+askedPause(err))
 			continue
 		}
-		failing, due = false, sent+renewalInterval(ttl)
+		failing, due = false, sent+RenewalInterval(ttl)
 		s.books.Lock()
 		now := s.Now()
 		t.renewed = sent
-		for _, held := range t.held {
-			held.ExtendAt(now, sent)
+		for key, held := range t.held {
+			// Work that hangs must not keep a key for as long as the session lasts.
+			if !held.ExtendAt(now, sent) && held.Remaining() == 0 {
+				delete(t.held, key)
+				t.owe(key, held.Grant().Token)
+				s.nudge()
+			}
 		}
 		s.books.Unlock()
 		if s.Settings.OnRenew != nil {

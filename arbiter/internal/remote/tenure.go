@@ -17,7 +17,8 @@ type Bid struct {
 	Revision uint64        // of the write that it began with
 	Sent     time.Duration // when the request that the lease counts from was sent
 	Ticket   []byte
-	// Renew returns nil only if the lease now lasts a TTL from when it was called.
+	// Renew returns nil only if the lease now lasts a TTL from when it was called. It
+	// is nil if the arbiter extends the lease itself, together with others.
 	Renew func(context.Context) error
 	// Announce, unless it is nil, tells the others that the tenure has begun. The
 	// work does not wait for it.
@@ -91,7 +92,14 @@ func (m *Member) Drop() {
 
 // renew returns the failure, if any, that came last before the term ended.
 func (m *Member) renew(ctx context.Context, term *driver.Lease, bid Bid) (failure error) {
-	interval := renewalInterval(m.Settings.TTL)
+	if bid.Renew == nil {
+		select {
+		case <-term.Lost():
+		case <-ctx.Done():
+		}
+		return nil
+	}
+	interval := RenewalInterval(m.Settings.TTL)
 	pause := bid.Sent + interval - m.Now()
 	for Sleep(ctx, pause) && term.Remaining() > term.Grace() {
 		sent := m.Now()

@@ -11,11 +11,11 @@ const DefaultTTL = 10 * time.Second
 
 // The fractions of the TTL that a member keeps to on a server.
 
-// renewalInterval lets a stall of half a TTL end before the default grace begins.
-func renewalInterval(ttl time.Duration) time.Duration { return ttl / 5 }
+// RenewalInterval lets a stall of half a TTL end before the default grace begins.
+func RenewalInterval(ttl time.Duration) time.Duration { return ttl / 5 }
 
 // renewalRetry is the least time from a renewal that failed to the next.
-func renewalRetry(ttl time.Duration) time.Duration { return renewalInterval(ttl) / 4 }
+func renewalRetry(ttl time.Duration) time.Duration { return RenewalInterval(ttl) / 4 }
 
 // RenewalTimeout is when a renewal is better begun again. Two in a row must fit
 // between a send and the grace period.

@@ -36,7 +36,7 @@ func (c *Config) clientFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.TLSKey, "tls-key", "", "the `file` with that certificate's key")
 	flags.StringVar(&c.TLSCA, "tls-ca", "", "the `file` with the authority that signs the members' certificates")
 	flags.BoolVar(&c.Insecure, "insecure", false, "go beyond loopback with no secret and no certificate")
-	flags.StringVar(&c.Arbiter, "arbiter", "", "a `URL`, etcd://HOST:PORT[,...] or kubernetes://NAMESPACE, in place of --peers (hustings-fleet only)")
+	flags.StringVar(&c.Arbiter, "arbiter", "", "a `URL`, etcd://HOST:PORT[,...], kubernetes://NAMESPACE or postgres://USER@HOST/DATABASE, in place of --peers (hustings-fleet only)")
 }
 
 func (c *Config) nodeFlags(flags *pflag.FlagSet) {

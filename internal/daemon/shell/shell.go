@@ -25,6 +25,7 @@ const (
 var private = []string{
 	"NOTIFY_SOCKET=", "WATCHDOG_",
 	"HUSTINGS_SECRET", "HUSTINGS_TLS_KEY=", "HUSTINGS_ETCD_PASSWORD_FILE=", "HUSTINGS_HEALTH_URL=", "HUSTINGS_READY_URL=",
+	"HUSTINGS_ARBITER=postgres",
 }
 
 // Environ returns the environment for a user's command, with extra added.

@@ -64,7 +64,7 @@ func (s Set) pick(cfg *config.Config) (Target, error) {
 		}
 	}
 	if len(schemes) == 0 {
-		return nil, errors.New("--arbiter needs hustings-fleet, which is this program with the etcd and Kubernetes clients linked in:\n" +
+		return nil, errors.New("--arbiter needs hustings-fleet, which is this program with the etcd, Kubernetes and PostgreSQL clients linked in:\n" +
 			"  go install github.com/hustings/hustings/arbiter/cmd/hustings-fleet@latest")
 	}
 	return nil, fmt.Errorf("--arbiter must begin with %s", strings.Join(schemes, " or "))
