@@ -63,6 +63,9 @@ nfpms:
     contents:
       - { src: packaging/hustings.service, dst: /lib/systemd/system/hustings.service }
       - { src: packaging/hustings.yaml, dst: /etc/hustings/config.yaml, type: config|noreplace }
+      - { src: packaging/hustings-witness.service, dst: /lib/systemd/system/hustings-witness.service }
+      - { src: packaging/hustings-worker.service, dst: /lib/systemd/system/hustings-worker.service }
+      - { src: packaging/worker.yaml, dst: /etc/hustings/worker.yaml, type: config|noreplace }
       - { src: .cache/manual/man/*, dst: /usr/share/man/man1 }
       - { src: .cache/manual/completions/hustings.bash, dst: /usr/share/bash-completion/completions/hustings }
       - { src: .cache/manual/completions/_hustings, dst: /usr/share/zsh/vendor-completions/_hustings }

@@ -114,6 +114,7 @@ var kubeSuite = map[string]func(*drivertest.Fleet, *kubeBed){
 	"TheManifestsAreValid": func(_ *drivertest.Fleet, b *kubeBed) {
 		b.apply(manifest("deployment.yaml"))
 		b.apply(manifest("statefulset.yaml"))
+		b.apply(manifest("joined.yaml"))
 	},
 	"EveryVerbOfTheRoleIsNeededAndNamed": func(f *drivertest.Fleet, b *kubeBed) {
 		for _, verb := range []string{"list", "watch", "create", "update"} {

@@ -57,6 +57,9 @@ func TestBuiltRelease(t *testing.T) {
 		requireMainJob(t, filepath.Join(root, "usr/bin/hustings"))
 		for file, text := range map[string]string{
 			"lib/systemd/system/hustings.service":               "ExecStart=/usr/bin/hustings run",
+			"lib/systemd/system/hustings-witness.service":       "ExecStart=/usr/bin/hustings node --witness",
+			"lib/systemd/system/hustings-worker.service":        "--config /etc/hustings/worker.yaml",
+			"etc/hustings/worker.yaml":                          "join:",
 			"etc/hustings/config.yaml":                          "peers:",
 			"var/lib/dpkg/info/hustings.conffiles":              "/etc/hustings/config.yaml",
 			"usr/share/man/man1/hustings.1.gz":                  "hustings-run(1)",

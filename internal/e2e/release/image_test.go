@@ -69,18 +69,19 @@ type pod struct {
 	Containers []container
 }
 
-func podsIn(t *testing.T, manifest string) (pods []pod) {
+// lastPod returns the pod that runs the user's program.
+func lastPod(t *testing.T, manifest string) (last pod) {
 	for documents := yaml.NewDecoder(strings.NewReader(read(t, manifest))); ; {
 		var object struct {
 			Spec struct{ Template *struct{ Spec pod } }
 		}
 		if err := documents.Decode(&object); errors.Is(err, io.EOF) {
-			return pods
+			return last
 		} else if err != nil {
 			t.Fatalf("%s: %v", manifest, err)
 		}
 		if template := object.Spec.Template; template != nil {
-			pods = append(pods, template.Spec)
+			last = template.Spec
 		}
 	}
 }
@@ -109,8 +110,8 @@ func testImage(t *testing.T) {
 	}
 
 	run(t, dir, "tar", "xzf", onlyFile(t, "hustings-fleet_*.tar.gz"), "deploy")
-	for _, name := range []string{"deployment.yaml", "statefulset.yaml"} {
-		source, released := podsIn(t, filepath.Join(checkout, "arbiter/deploy", name))[0], podsIn(t, filepath.Join(dir, "deploy", name))[0]
+	for _, name := range []string{"deployment.yaml", "statefulset.yaml", "joined.yaml"} {
+		source, released := lastPod(t, filepath.Join(checkout, "arbiter/deploy", name)), lastPod(t, filepath.Join(dir, "deploy", name))
 		lender := released.Init[0]
 		if names := index[0].RepoTags; !slices.Contains(names, source.Init[0].Image) || !slices.Contains(names, lender.Image) || strings.HasSuffix(lender.Image, ":latest") {
 			t.Errorf("%s names %s, and %s once released, and the image is %q", name, source.Init[0].Image, lender.Image, names)

@@ -12,18 +12,22 @@ import (
 	"github.com/hustings/hustings/internal/daemon/demo/local"
 )
 
-func TestTheUnitPassesSystemdAnalyze(t *testing.T) {
+func TestTheUnitsPassSystemdAnalyze(t *testing.T) {
 	t.Parallel()
 	if _, err := exec.LookPath("systemd-analyze"); err != nil {
 		t.Skip(err)
 	}
 	r := prepare(t, local.Spec{Size: 1}, "")
-	unit, err := os.ReadFile("../../../packaging/hustings.service")
-	r.Must(err)
-	// It checks that the program is installed.
-	installed := strings.ReplaceAll(string(unit), "/usr/bin/hustings", r.Spec.Binary)
-	r.Must(os.WriteFile(r.path("hustings.service"), []byte(installed), 0o644))
-	output, err := exec.Command("systemd-analyze", "verify", r.path("hustings.service")).CombinedOutput()
+	arguments := []string{"verify"}
+	for _, name := range []string{"hustings.service", "hustings-witness.service", "hustings-worker.service"} {
+		unit, err := os.ReadFile("../../../packaging/" + name)
+		r.Must(err)
+		// It checks that the program is installed.
+		installed := strings.ReplaceAll(string(unit), "/usr/bin/hustings", r.Spec.Binary)
+		r.Must(os.WriteFile(r.path(name), []byte(installed), 0o644))
+		arguments = append(arguments, r.path(name))
+	}
+	output, err := exec.Command("systemd-analyze", arguments...).CombinedOutput()
 	// A misspelt key is only a warning.
 	if err != nil || strings.Contains(string(output), "hustings") {
 		t.Errorf("%v\n%s", err, output)
@@ -42,4 +46,13 @@ func TestTheExampleConfigWorksWithEveryKeyUncommented(t *testing.T) {
 	if report, err := r.Member("a").Status(r.Context()); err != nil || report.Members[0].Priority != 10 {
 		t.Errorf("got %+v, %v", report, err)
 	}
+}
+
+func TestTheWorkersConfigSpreadsItsCopies(t *testing.T) {
+	t.Parallel()
+	r := witnessed(t)
+	for _, name := range []string{"x", "y"} {
+		r.join(name, shardScript, "--config", "../../../packaging/worker.yaml") // its own --join replaces the example's
+	}
+	r.spread(map[string]int{"x": 6, "y": 6})
 }
