@@ -66,6 +66,8 @@ nfpms:
       - { src: packaging/hustings-witness.service, dst: /lib/systemd/system/hustings-witness.service }
       - { src: packaging/hustings-worker.service, dst: /lib/systemd/system/hustings-worker.service }
       - { src: packaging/worker.yaml, dst: /etc/hustings/worker.yaml, type: config|noreplace }
+      - { src: packaging/haproxy.cfg, dst: /usr/share/doc/hustings/examples/haproxy.cfg }
+      - { src: packaging/alerts.yaml, dst: /usr/share/doc/hustings/examples/alerts.yaml }
       - { src: .cache/manual/man/*, dst: /usr/share/man/man1 }
       - { src: .cache/manual/completions/hustings.bash, dst: /usr/share/bash-completion/completions/hustings }
       - { src: .cache/manual/completions/_hustings, dst: /usr/share/zsh/vendor-completions/_hustings }

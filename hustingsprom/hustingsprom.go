@@ -13,8 +13,8 @@ import (
 )
 
 // Collector returns a collector that reads the node at each scrape, and never waits
-// for the network. It has series for each election that the node has joined, and none
-// for the keys of a shard set.
+// for the network. It has series for each election that the node has joined, and for
+// each of its shard sets, but none for a key.
 //
 // To register two nodes, give each a label with [prometheus.WrapRegistererWith].
 func Collector(node *hustings.Node) prometheus.Collector { return collector{node} }
@@ -67,6 +67,15 @@ var (
 	refusals     = declare(counter, "refusals_total", "Connections and requests that this member refused.", "cause")
 )
 
+// Of a shard set, whose name is in the label "election".
+var (
+	shardKeys    = declare(gauge, "shard_keys", "The keys that this member lists.")
+	shardFree    = declare(gauge, "shard_keys_free", "Those of them that have no owner.")
+	shardOwned   = declare(gauge, "shard_keys_owned", "The keys that this member owns.")
+	shardMembers = declare(gauge, "shard_members", "The members that serve the set.")
+	shardSynced  = declare(gauge, "shard_synced", "1 if this member's view of the owners is current.")
+)
+
 // Of a schedule.
 var (
 	nextTick    = declare(gauge, "cron_next_tick_timestamp_seconds", "When the next tick is due.")
@@ -94,9 +103,13 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	}
 	if len(elections) == 1 {
 		whole.election = elections[0].Name()
-	} else if len(elections) == 0 {
-		if report, err := c.node.Status(context.Background(), ""); err == nil {
+	}
+	if report, err := c.node.Status(context.Background(), ""); err == nil {
+		if len(elections) == 0 {
 			whole.cluster(report)
+		}
+		for _, set := range report.Shards {
+			sink{metrics, set.Name}.shards(set)
 		}
 	}
 	whole.node(c.node.Counters())
@@ -157,6 +170,18 @@ func (s sink) node(counters status.Counters) {
 	for cause, count := range counters.Refusals {
 		s.put(refusals, float64(count), cause)
 	}
+}
+
+func (s sink) shards(set status.Shards) {
+	var serving float64
+	for _, member := range set.Members {
+		serving += truth(member.Serving)
+	}
+	s.put(shardKeys, float64(set.Keys))
+	s.put(shardFree, float64(set.Free))
+	s.put(shardOwned, float64(set.Owned))
+	s.put(shardMembers, serving)
+	s.put(shardSynced, truth(set.Synced))
 }
 
 func (s sink) schedule(cron status.Cron) {

@@ -190,3 +190,20 @@ func containsAll(text string, parts ...string) bool {
 	}
 	return true
 }
+
+func TestStatusSaysThatAMovedMembersAddressIsDead(t *testing.T) {
+	t.Parallel()
+	c := testcluster.Start(t, local.Spec{Size: 3})
+	c.Elected(0)
+	moved := c.Member("c")
+	c.Must(moved.Kill())
+	spare, err := c.Add("spare") // for its free port
+	c.Must(err)
+	old := moved.Address
+	moved.Address, moved.Voters = spare.Address, []string{"a", "b", "c"}
+	c.Must(moved.Start())
+	c.Until("a", func(r status.Report) bool { return len(r.Warnings) > 0 })
+	if said, _ := c.Run("status", "--from", "a"); !strings.Contains(said, "its address here, "+old+", is dead") || !strings.Contains(said, spare.Address) {
+		t.Errorf("it said:\n%s", said)
+	}
+}
