@@ -1,5 +1,5 @@
 // Package driver is the seam between Hustings and an arbiter, the system that
-// decides who holds each lease. The embedded quorum, etcd and Kubernetes all
+// decides who holds each lease. The embedded quorum and the other arbiters all
 // stand behind it. A service uses package hustings, and has no need of this one.
 //
 // An arbiter implements [Arbiter] and [Seat], and hustings.Open makes a node of

@@ -1,4 +1,4 @@
-// Hustings-fleet is the hustings command with etcd and Kubernetes linked in, so
+// Hustings-fleet is the hustings command with etcd, Kubernetes and PostgreSQL linked in, so
 // that --arbiter can stand in place of --peers.
 package main
 

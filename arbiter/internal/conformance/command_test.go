@@ -3,6 +3,7 @@
 package conformance
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -42,10 +43,17 @@ func startCommands(tb testing.TB, spec local.Spec) (*testcluster.Cluster, local.
 	return c, first
 }
 
-// command runs hustings-fleet, with no way to find a server that it is not given.
-func command(tb testing.TB, arguments ...string) (output string, code int) {
-	cmd := exec.CommandContext(tb.Context(), must(os.Executable()), arguments...)
+// program is hustings-fleet, with no way to find a server that it is not given.
+func program(tb testing.TB, arguments ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(tb.Context(), 2*patience)
+	tb.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, must(os.Executable()), arguments...)
 	cmd.Env = []string{}
+	return cmd
+}
+
+func command(tb testing.TB, arguments ...string) (output string, code int) {
+	cmd := program(tb, arguments...)
 	said, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
 		tb.Fatal(err)

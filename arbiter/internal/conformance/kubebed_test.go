@@ -96,7 +96,13 @@ type kubeBed struct {
 	tally     tally
 }
 
-func (s apiServer) bed(tb testing.TB) *kubeBed { return s.bedUnder(tb, manifest("rbac.yaml")) }
+// bed gives the wider Role only to what needs it, so that the rest prove the narrow one.
+func (s apiServer) bed(tb testing.TB) *kubeBed {
+	if strings.Contains(tb.Name(), "Shard") {
+		return s.bedUnder(tb, manifest("rbac-shards.yaml")+"---\n"+manifest("rbac.yaml"))
+	}
+	return s.bedUnder(tb, manifest("rbac.yaml"))
+}
 
 func (s apiServer) bedUnder(tb testing.TB, rbac string) *kubeBed {
 	b := &kubeBed{apiServer: s, tb: tb, namespace: strings.ToLower(rand.Text()), account: s.config}

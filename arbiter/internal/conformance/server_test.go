@@ -3,6 +3,7 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -74,10 +75,16 @@ type server struct {
 	arguments []string
 	log       *os.File
 	cmd       *exec.Cmd
+	as        *syscall.Credential
+	halt      syscall.Signal // ends it at once, if SIGKILL would leave children
 }
 
 func startServer(tb testing.TB, arguments ...string) *server {
-	s := &server{tb: tb, arguments: arguments, log: must(os.Create(filepath.Join(tb.TempDir(), "log")))}
+	return new(server).start(tb, arguments...)
+}
+
+func (s *server) start(tb testing.TB, arguments ...string) *server {
+	s.tb, s.arguments, s.log = tb, arguments, must(os.Create(filepath.Join(tb.TempDir(), "log")))
 	s.launch()
 	tb.Cleanup(func() {
 		s.kill()
@@ -92,14 +99,14 @@ func startServer(tb testing.TB, arguments ...string) *server {
 func (s *server) launch() {
 	s.cmd = exec.Command(s.arguments[0], s.arguments[1:]...)
 	s.cmd.Env = []string{} // ETCD_* variables would change it
-	s.cmd.Stdout, s.cmd.Stderr, s.cmd.SysProcAttr = s.log, s.log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	s.cmd.Stdout, s.cmd.Stderr, s.cmd.SysProcAttr = s.log, s.log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Credential: s.as}
 	if err := s.cmd.Start(); err != nil {
 		s.tb.Fatal(err)
 	}
 }
 
 func (s *server) kill() {
-	_ = s.cmd.Process.Kill() // it may be down already
+	_ = s.cmd.Process.Signal(cmp.Or(s.halt, syscall.SIGKILL)) // it may be down already
 	_ = s.cmd.Wait()
 }
 
@@ -109,13 +116,17 @@ type cable struct {
 	mutex       sync.Mutex
 	healed      chan struct{} // nil unless cut
 	connections []*cabled
+	routes      *sync.Map
 }
 
 // cables are those of a bed's members.
-type cables struct{ byName sync.Map }
+type cables struct{ byName, routes sync.Map }
+
+// route sends new connections for one address to another, as a moved name would.
+func (c *cables) route(from, to string) { c.routes.Store(from, to) }
 
 func (c *cables) of(name string) *cable {
-	found, _ := c.byName.LoadOrStore(name, new(cable))
+	found, _ := c.byName.LoadOrStore(name, &cable{routes: &c.routes})
 	return found.(*cable)
 }
 
@@ -162,6 +173,9 @@ func (c *cable) dial(ctx context.Context, address string) (net.Conn, error) {
 			return nil, ctx.Err()
 		}
 	}
+	if moved, ok := c.routes.Load(address); ok {
+		address = moved.(string)
+	}
 	connection, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
@@ -206,7 +220,7 @@ type remoteBed interface {
 	flags() []string
 }
 
-type tally struct{ writes, reads atomic.Int64 }
+type tally struct{ writes, reads, requests atomic.Int64 }
 
 // each runs tests side by side, each on a bed of its own.
 func each[B drivertest.Bed](t *testing.T, tests map[string]func(*drivertest.Fleet, B), newBed func(testing.TB) B) {
@@ -219,7 +233,7 @@ func each[B drivertest.Bed](t *testing.T, tests map[string]func(*drivertest.Flee
 	}
 }
 
-// conform runs what etcd and Kubernetes must both pass.
+// conform runs what every arbiter on a server must pass.
 func conform(t *testing.T, newBed func(testing.TB) remoteBed) {
 	drivertest.Run(t, func(tb testing.TB) drivertest.Bed { return newBed(tb) })
 	tests := maps.Clone(commandSuite)

@@ -144,7 +144,7 @@ END $$;
 CREATE OR REPLACE FUNCTION hustings.change_v1(request jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-  state    hustings.state;
+  stored   hustings.state;
   latest   bigint;
   item     record;
   entry    record;
@@ -152,18 +152,18 @@ DECLARE
   verdicts jsonb := '{}';
 BEGIN
   INSERT INTO hustings.state DEFAULT VALUES ON CONFLICT (one) DO NOTHING;
-  SELECT * INTO state FROM hustings.state FOR UPDATE;
-  IF state.version <> 1 THEN RETURN verdicts; END IF;
-  latest := state.revision;
+  SELECT * INTO stored FROM hustings.state FOR UPDATE;
+  IF stored.version <> 1 THEN RETURN verdicts; END IF;
+  latest := stored.revision;
   IF NOT hustings.intact_v1(request) THEN
     -- Any one of the three is enough to pass the tokens that were lost.
     latest := greatest(latest + 1000000, (request->'seen')::bigint, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint);
-    state.era := gen_random_uuid();
-    state.age_ms := 0;
-    state.claimed := greatest(state.claimed, (request->'wall')::bigint);
+    stored.era := gen_random_uuid();
+    stored.age_ms := 0;
+    stored.claimed := greatest(stored.claimed, (request->'wall')::bigint);
   END IF;
   IF NOT hustings.renew_v1(request) THEN request := '{}'; END IF;
-  IF request->>'era' IS DISTINCT FROM state.era::text THEN
+  IF request->>'era' IS DISTINCT FROM stored.era::text THEN
     request := request - '{age_ms,reap,put,claim}'::text[]; -- they rest on what may be lost
   END IF;
 
@@ -188,7 +188,7 @@ BEGIN
       latest := hustings.free_v1(entry.token, latest);
     END LOOP;
     DELETE FROM hustings.sessions WHERE id = item.id AND NOT EXISTS (SELECT FROM hustings.entries WHERE session = item.id);
-    EXIT WHEN latest - state.revision >= (request->'batch')::integer;
+    EXIT WHEN latest - stored.revision >= (request->'batch')::integer;
   END LOOP;
 
   FOR item IN SELECT * FROM jsonb_to_recordset(request->'put') AS r(kind text, name text, key text, session bigint, value text) LOOP
@@ -212,7 +212,7 @@ BEGIN
 
   FOR item IN SELECT * FROM jsonb_to_recordset(request->'claim') AS r(token bigint, tick bigint, id text) LOOP
     UPDATE hustings.entries SET claimed = item.tick, claim_id = item.id
-      WHERE token = item.token AND session IS NOT NULL AND item.tick > greatest(claimed, state.claimed);
+      WHERE token = item.token AND session IS NOT NULL AND item.tick > greatest(claimed, stored.claimed);
     verdicts := verdicts || coalesce((SELECT jsonb_build_object(item.id, claim_id IS NOT DISTINCT FROM item.id)
       FROM hustings.entries WHERE token = item.token AND session IS NOT NULL), '{}');
   END LOOP;
@@ -224,10 +224,10 @@ BEGIN
       ORDER BY freed_at LIMIT 2000 FOR UPDATE SKIP LOCKED))
     RETURNING revision)
   UPDATE hustings.state SET revision = latest, horizon = greatest(horizon, (SELECT max(revision) FROM purged)),
-    era = state.era, age_ms = greatest(state.age_ms, (request->'age_ms')::bigint), claimed = state.claimed,
+    era = stored.era, age_ms = greatest(stored.age_ms, (request->'age_ms')::bigint), claimed = stored.claimed,
     started = pg_postmaster_start_time(), writer = pg_current_xact_id()::xid
   WHERE one;
-  IF latest > state.revision THEN PERFORM pg_notify('hustings', ''); END IF;
+  IF latest > stored.revision THEN PERFORM pg_notify('hustings', ''); END IF;
   RETURN verdicts;
 END $$;
 

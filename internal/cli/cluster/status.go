@@ -90,8 +90,18 @@ func (q query) ask(ctx context.Context, s session) (sight, error) {
 	if err != nil {
 		return sight{}, err
 	}
+	unused := func() bool {
+		return report.Leader == nil && report.ShardSet() == nil && !slices.ContainsFunc(report.Members, func(m status.Member) bool { return m.Role == status.Candidate })
+	}
+	if unused() {
+		if set, err := survey(ctx, s.client, s.election); err != nil {
+			return sight{}, err
+		} else if set != nil {
+			report.Shards = append(report.Shards, *set)
+		}
+	}
 	text := reportText(report)
-	if report.Leader == nil && report.ShardSet() == nil && !q.json && !slices.ContainsFunc(report.Members, func(m status.Member) bool { return m.Role == status.Candidate }) {
+	if unused() && !q.json {
 		text += elsewhere(ctx, s.client, s.election)
 	}
 	return sight{report, report.Steady(), text, served(report)}, nil
