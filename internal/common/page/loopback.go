@@ -62,9 +62,10 @@ func Guard(routes http.Handler) http.Handler {
 		w.Header().Set("X-Frame-Options", "DENY")
 		switch origin := r.Header.Get("Origin"); {
 		case !isLoopback((&url.URL{Host: r.Host}).Hostname()):
-			http.Error(w, "the Host header must name localhost or a loopback address", http.StatusForbidden)
+			http.Error(w, "the Host header must name localhost or a loopback address: from another machine, forward the port with SSH", http.StatusForbidden)
 		case origin != "" && origin != "http://"+r.Host:
-			http.Error(w, "the request came from another site's page", http.StatusForbidden)
+			http.Error(w, "the request came from another site's page, or through a proxy that changes the Host header: "+
+				"in nginx, add \"proxy_set_header Host $http_host;\"", http.StatusForbidden)
 		default:
 			routes.ServeHTTP(w, r)
 		}

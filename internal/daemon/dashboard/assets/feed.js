@@ -1,11 +1,14 @@
 // Polls, as /v1/watch does not send renewals and the lease could not be seen running down.
 
 import { causeOf } from "#common/words.js";
+import { get, post } from "#dashboard/server.js";
 
 /** @import { Action, Cluster, Member, Process, Report, Snapshot } from "#dashboard/types.js" */
 
-const patience = 2000;
 const retryInterval = 1000;
+
+/** The election that the page's address names, if any. */
+export const named = new URLSearchParams(location.search).get("election");
 
 /**
  * Follows the cluster for as long as the page is open.
@@ -16,10 +19,12 @@ const retryInterval = 1000;
 export async function follow(demo, heard, lost) {
   for (;;) {
     let pause = retryInterval;
-    const cluster = await look(demo).catch((error) => lost(causeOf(error)));
-    if (cluster) {
+    try {
+      const cluster = await look(demo);
       heard(cluster);
-      pause = Math.min(Math.max((cluster.report?.ttl_ms ?? Infinity) / 8, 100), 500);
+      pause = Math.min(Math.max((cluster.report?.ttl_ms || Infinity) / 8, 20), 500);
+    } catch (error) {
+      lost(causeOf(error));
     }
     await new Promise((resolve) => setTimeout(resolve, pause));
   }
@@ -31,36 +36,29 @@ export async function follow(demo, heard, lost) {
  * @param {Action} action
  */
 export async function act(name, action) {
-  await request(`api/members/${encodeURIComponent(name)}/${action}`, "POST");
+  await post(`api/members/${encodeURIComponent(name)}/${action}`);
 }
 
-/**
- * @param {string} path relative, so that a proxy may serve the page under any prefix
- * @param {string} method
- */
-async function request(path, method = "GET") {
-  const response = await fetch(path, { method, signal: AbortSignal.timeout(patience) }).catch((error) => {
-    throw new Error(error.name === "TimeoutError" ? "it does not answer" : "it cannot be reached");
-  });
-  if (!response.ok) throw new Error((await response.text()).trim() || `it answers ${response.status}`);
-  return response;
-}
+/** @param {Partial<Report>} value */
+const isReport = (value) => typeof value.is_leader === "boolean" && typeof value.arbiter === "string";
+/** @param {Partial<Snapshot>} value */
+const isSnapshot = (value) => Array.isArray(value.processes) && Array.isArray(value.faults);
 
 /**
  * @param {boolean} demo
  * @returns {Promise<Cluster>}
  */
 async function look(demo) {
-  if (demo) return fromSnapshot(await (await request("api/cluster")).json());
-  /** @type {Report} */
-  const report = await (await request("v1/status")).json();
-  return { report, members: report.members ?? [], changes: report.changes ?? [], faults: [] };
+  const asked = performance.now();
+  if (demo) return { ...fromSnapshot(await get("api/cluster", isSnapshot)), asked };
+  const report = await get(`v1/status${named ? `?${new URLSearchParams({ election: named })}` : ""}`, isReport);
+  return { report, members: report.members ?? [], changes: report.changes ?? [], faults: [], asked };
 }
 
 /**
  * Takes the leader's view, or else the best connected member's. Each member speaks for itself.
  * @param {Snapshot} snapshot
- * @returns {Cluster}
+ * @returns {Omit<Cluster, "asked">}
  */
 function fromSnapshot({ processes, changes, faults }) {
   /** @param {Report} report */
@@ -76,19 +74,19 @@ function fromSnapshot({ processes, changes, faults }) {
  */
 function ownAccount({ name, report }) {
   const silent = { role: "unknown", priority: 0, healthy: true, reachable: false, problem: "", round_trip_ms: 0 };
-  return report?.members?.find((member) => member.name === name) ?? { ...silent, name, hears: [] };
+  return report?.members?.find((member) => member.name === name) ?? { ...silent, name, voter: true, hears: [] };
 }
 
 /**
  * Says in a word or two how a member is.
  * @param {Cluster["members"][number]} member
- * @param {Report | undefined} report
+ * @param {Cluster} cluster
  */
-export function standing({ name, role, healthy, reachable, process }, report) {
+export function standing({ name, role, healthy, reachable, process }, { report, doubted }) {
   if (process?.state === "down") return "killed";
   if (process?.state === "frozen") return "frozen";
   if (!reachable) return process ? "starting" : "unreachable";
-  if (role === "leader") return "leader";
+  if (role === "leader") return name === report?.leader && !doubted ? "leader" : "last leader";
   if (process?.cut_off) return "cut off";
   if (!healthy) return "unhealthy";
   return name === report?.next_in_line ? "next in line" : role;

@@ -1,7 +1,21 @@
-import { facts, fill, html, reducedMotion, say, set } from "#common/dom.js";
+import { facts, html, reducedMotion, say, set } from "#common/dom.js";
 import { icon } from "#common/icons.js";
+import { redraw } from "#dashboard/redraw.js";
 
-/** @import { Report } from "#dashboard/types.js" */
+/** @import { Cluster, Headline, Tick } from "#dashboard/types.js" */
+
+/**
+ * Returns when the lease ends at the earliest, on the page's clock. A follower may not know.
+ * @param {Cluster} cluster
+ */
+export function leaseEnd({ report, asked }) {
+  return report?.leader && report.lease_left_ms > 0 ? asked + report.lease_left_ms : undefined;
+}
+
+/** @param {string} time */
+const moment = (time) => new Date(time).toLocaleString("en-GB");
+/** @param {Tick} tick */
+const outcome = (tick) => `${moment(tick.time)}, ${tick.outcome}`;
 
 /** Who leads or why nobody does, and the lease running down. */
 export class LeaderCard {
@@ -12,8 +26,8 @@ export class LeaderCard {
   #meter = html("div", { class: "meter" });
   #lease = html("div", { class: "lease" }, this.#left, this.#meter);
   #details = html("div");
-  #shown = "";
-  #ends = 0;
+  /** @type {number | undefined} */
+  #ends;
   #ttl = 0;
   element = html(
     "section",
@@ -32,42 +46,38 @@ export class LeaderCard {
     frame();
   }
 
-  /** @param {Report | undefined} report */
-  show(report) {
-    const leader = report?.leader;
-    say(this.#headline, leader ? `${leader} leads` : "Nobody leads");
-    say(this.#reason, leader ? "" : (report?.reason ?? "no member is running"));
-    set(this.#crown, { hidden: !leader });
-    set(this.element, { "data-led": Boolean(leader) });
-    // An arbiter may not tell a follower how much is left.
-    const known = leader && (report.is_leader || report.arbiter === "quorum" || report.lease_left_ms > 0);
-    this.#ttl = known ? report.ttl_ms : 0;
-    this.#ends = performance.now() + (report?.lease_left_ms ?? 0);
+  /**
+   * @param {Cluster} cluster
+   * @param {Headline} headline
+   */
+  show(cluster, { text, reason, well }) {
+    const { report, doubted } = cluster;
+    say(this.#headline, text);
+    say(this.#reason, reason);
+    set(this.#crown, { hidden: !report?.leader || doubted });
+    set(this.element, { "data-led": well });
+    this.#ttl = report?.ttl_ms ?? 0;
+    this.#ends = doubted ? undefined : leaseEnd(cluster);
     this.#drawLease();
-    /** @type {[string, string | undefined][]} */
+    const cron = report?.cron;
+    /** @type {[string, string | null | undefined][]} */
     const rows = [
       ["Fencing token", report?.token?.toString()],
-      ["Next in line", report && (report.next_in_line ?? (report.arbiter === "quorum" ? "nobody" : ""))],
+      ["Serves at", report?.leader_address],
+      ["Next in line", report?.next_in_line ?? (report?.leader && report.arbiter === "quorum" ? "nobody" : "")],
+      ["Last tick here", cron?.last_tick && outcome(cron.last_tick)],
+      ["Next tick", cron && moment(cron.next_tick)],
       ["Chosen by", report?.chosen_by],
       ["Ratified by", report?.mode === "available" ? "nobody: each partition may have a leader" : report?.arbiter],
       ["As seen by", report?.name],
     ];
-    // Redrawing would undo a selection of the token.
-    if (this.#shown !== String(rows)) fill(this.#details, facts(rows));
-    this.#shown = String(rows);
-  }
-
-  /** Stops vouching for the leader that was last shown. */
-  doubt() {
-    say(this.#headline, this.#headline.textContent.replace(/ leads$/, " led when last heard"));
-    this.#ttl = 0;
-    this.#drawLease();
+    redraw(this.#details, rows, () => [facts(rows)]);
   }
 
   #drawLease() {
-    this.#lease.hidden = this.#ttl === 0;
+    this.#lease.hidden = this.#ends === undefined || this.#ttl === 0;
     if (this.#lease.hidden) return;
-    const left = Math.max(0, this.#ends - performance.now());
+    const left = Math.max(0, (this.#ends ?? 0) - performance.now());
     say(this.#left, `${(left / 1000).toFixed(1)} s left of a ${this.#ttl / 1000} s lease`);
     set(this.#meter, { "--part": Math.min(1, left / this.#ttl) });
   }

@@ -1,58 +1,54 @@
-import { svg } from "#common/dom.js";
+import { html, svg } from "#common/dom.js";
 import { crownFor, paths } from "#common/icons.js";
-import { shorten } from "#common/words.js";
-import { standing } from "#dashboard/feed.js";
 
-/** @import { Cluster, Member } from "#dashboard/types.js" */
-/** @typedef {{ x: number, y: number, member: Member }} Seat */
+/** @typedef {{ name: string, word: string, hears: string[] }} Voter */
+/** @typedef {Voter & { x: number, y: number, tag: string }} Seat */
+
+const mostCaptions = 6;
+const key = "A solid link works both ways, an arrow one way, and a dotted link neither, as far as is known.";
 
 /**
- * Draws who hears whom.
- * @param {Cluster} cluster
+ * Draws which voters hear which. What does not fit in the picture goes in a legend.
+ * @param {Voter[]} voters
  */
-export function mesh({ members, report }) {
-  const radius = Math.min(28, 260 / members.length);
-  const seats = members.map((member, i) => {
-    const angle = (2 * Math.PI * i) / members.length;
-    return { member, x: 145 * Math.sin(angle), y: members.length > 1 ? -135 * Math.cos(angle) : 0 };
+export function mesh(voters) {
+  const radius = Math.min(28, 260 / voters.length);
+  const namesFit = voters.every(({ name }) => name.length <= 3);
+  const captionsFit = voters.length <= mostCaptions;
+  const seats = voters.map((voter, i) => {
+    const angle = (2 * Math.PI * i) / voters.length;
+    const tag = namesFit ? voter.name : (i + 10).toString(36).toUpperCase();
+    return { ...voter, tag, x: 145 * Math.sin(angle), y: voters.length > 1 ? -135 * Math.cos(angle) : 0 };
   });
   const links = seats.flatMap((a, i) => seats.slice(0, i).map((b) => link(a, b)));
-  const tags = tagsOf(members.map(({ name }) => name));
-  const nodes = seats.map(({ member, x, y }, i) => {
-    const word = standing(member, report);
-    const fits = tags[i] === member.name;
+  const nodes = seats.map(({ name, word, tag, x, y }) => {
     // Captions go on the outside, clear of the links and the crown.
     const beyond = y < 0 ? -radius - (word === "leader" ? 40 : 12) : radius + 14;
     return svg(
       "g",
       { class: "seat", "data-standing": word, transform: `translate(${x} ${y})` },
-      svg("title", {}, member.name),
+      svg("title", {}, name),
       svg("circle", { r: radius }),
       word === "leader" && svg("path", { class: "crown", d: paths.crown, transform: crownFor(radius) }),
-      svg("text", { class: "name", "font-size": radius * 0.7 }, tags[i]),
-      svg("text", { class: "caption", y: beyond }, word),
-      !fits && svg("text", { class: "caption", y: beyond + Math.sign(beyond) * 15 }, shorten(member.name, 18)),
+      svg("text", { class: "name", "font-size": radius * (tag.length > 1 ? 0.7 : 0.85) }, tag),
+      captionsFit && svg("text", { class: "caption", y: beyond }, word),
     );
   });
-  const label = "Which members hear which. The table of members says the same in words.";
-  return svg(
-    "svg",
-    { class: "mesh", viewBox: "-215 -226 430 412", role: "img", "aria-label": label },
-    ...links,
-    ...nodes,
+  const legend = seats.map(({ name, word, tag }) =>
+    html(
+      "li",
+      { "data-standing": word },
+      html("strong", {}, tag),
+      !namesFit && ` ${name}`,
+      !captionsFit && html("span", {}, ` ${word}`),
+    ),
   );
-}
-
-/**
- * Returns what fits in each member's circle: its name, or the first of its parts that not all have, as 2 in db-2.prod.
- * @param {string[]} names
- */
-function tagsOf(names) {
-  const parts = names.map((name) => name.split(/[-_.]/));
-  return names.map((name, i) => {
-    const own = parts[i].find((part, place) => parts.some((other) => other[place] !== part)) ?? name;
-    return [...(name.length <= 3 ? name : own)].slice(-3).join("");
-  });
+  const label = "Which voters hear which. The table of members says the same in words.";
+  return [
+    svg("svg", { class: "mesh", viewBox: "-215 -226 430 412", role: "img", "aria-label": label }, ...links, ...nodes),
+    !(namesFit && captionsFit) && html("ol", { class: "legend" }, ...legend),
+    html("p", { class: "soft" }, key),
+  ];
 }
 
 /**
@@ -61,7 +57,7 @@ function tagsOf(names) {
  * @returns {SVGElement}
  */
 function link(a, b) {
-  const [there, back] = [hears(b, a), hears(a, b)];
+  const [there, back] = [b.hears.includes(a.name), a.hears.includes(b.name)];
   if (back && !there) return link(b, a);
   const line = `M${a.x} ${a.y}L${b.x} ${b.y}`;
   if (there === back) return svg("path", { class: there ? "link" : "link silent", d: line });
@@ -73,13 +69,4 @@ function link(a, b) {
     svg("path", { d: line }),
     svg("path", { d: "M-7-7l9 7-9 7", transform: middle }),
   );
-}
-
-/**
- * What an unreachable member last said it heard is no longer evidence.
- * @param {Seat} listener
- * @param {Seat} speaker
- */
-function hears(listener, speaker) {
-  return listener.member.reachable && listener.member.hears.includes(speaker.member.name);
 }
