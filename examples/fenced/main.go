@@ -1,6 +1,6 @@
-// Fenced is a service whose leader writes to PostgreSQL, which refuses the write
-// of a leader that was paused and has been replaced. Make the tables, and start
-// one for each name:
+// Fenced is a service that elects its leader on PostgreSQL, and writes there too. A
+// leader that was paused in mid-transaction and has been replaced cannot commit, and
+// does not hold up its successor. Start one for each name:
 //
 //	psql "$DATABASE" -f fenced/schema.sql
 //	go run ./fenced --database "$DATABASE" --name a
@@ -18,17 +18,13 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/pflag"
 
 	"github.com/hustings/hustings"
+	"github.com/hustings/hustings/arbiter/postgres"
 )
-
-// fencedInsert raises the fence and writes in one statement, or does neither. The
-// fence's row lock orders writers, and is never held while waiting for a client.
-const fencedInsert = `
-WITH passed AS (UPDATE fence SET token = $2 WHERE token <= $2 RETURNING token)
-INSERT INTO entries (member, token) SELECT $1, token FROM passed`
 
 func main() {
 	if err := run(); err != nil && !errors.Is(err, context.Canceled) {
@@ -38,7 +34,6 @@ func main() {
 
 func run() error {
 	name := pflag.String("name", "a", "this member")
-	peers := pflag.StringToString("peers", map[string]string{"a": "localhost:7401", "b": "localhost:7402", "c": "localhost:7403"}, "every member")
 	address := pflag.String("database", "", "a PostgreSQL connection string")
 	pflag.Parse()
 	if *address == "" {
@@ -52,18 +47,24 @@ func run() error {
 		return err
 	}
 	defer database.Close()
-	node, err := hustings.Start(hustings.Config{Name: *name, Peers: *peers})
+	arbiter, err := postgres.New(database, postgres.Config{Name: *name, TTL: 2 * time.Second})
 	if err != nil {
 		return err
 	}
-	defer node.Close()
-	writer, err := node.Election("writer")
+	defer arbiter.Close()
+	writer, err := arbiter.Election("writer")
 	if err != nil {
 		return err
 	}
 	return writer.Lead(ctx, func(ctx context.Context, tenure hustings.Tenure) error {
-		for ctx.Err() == nil && tenure.Check() == nil {
-			if err := step(database, *name, tenure.Token()); err != nil {
+		for ctx.Err() == nil {
+			switch err := step(database, *name, tenure); {
+			case err == nil:
+				fmt.Println(*name, "wrote, with token", tenure.Token())
+			case tenure.Check() != nil:
+				fmt.Println(*name, "was refused, with token", tenure.Token())
+				return nil
+			default:
 				return err
 			}
 		}
@@ -71,22 +72,22 @@ func run() error {
 	})
 }
 
-// step works out an entry and writes it. The lease held when it began, but the
-// process can be paused at any point, and a further check would only narrow the gap.
-func step(database *pgxpool.Pool, name string, token uint64) error {
-	fmt.Println(name, "is preparing an entry, with token", token)
-	time.Sleep(400 * time.Millisecond)
-
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-	defer cancel()
-	result, err := database.Exec(ctx, fencedInsert, name, token)
-	switch {
-	case err != nil:
+// step numbers an entry, works it out and writes it. The lease held when it began,
+// but the process can be paused at any point, and a further check would only narrow
+// the gap. It ignores the work's context, so that the database alone has to refuse it.
+func step(database *pgxpool.Pool, name string, tenure hustings.Tenure) error {
+	ctx := context.Background()
+	return pgx.BeginFunc(ctx, database, func(tx pgx.Tx) error {
+		if err := postgres.Fence(ctx, tx, tenure); err != nil {
+			return err
+		}
+		var id int64
+		if err := tx.QueryRow(ctx, "UPDATE counter SET last = last + 1 RETURNING last").Scan(&id); err != nil {
+			return err
+		}
+		fmt.Println(name, "is preparing an entry, with token", tenure.Token())
+		time.Sleep(400 * time.Millisecond)
+		_, err := tx.Exec(ctx, "INSERT INTO entries VALUES ($1, $2, $3)", id, name, tenure.Token())
 		return err
-	case result.RowsAffected() == 0:
-		fmt.Println(name, "was refused, with token", token)
-	default:
-		fmt.Println(name, "wrote, with token", token)
-	}
-	return nil
+	})
 }

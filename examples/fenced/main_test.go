@@ -51,9 +51,9 @@ func TestAWokenLeadersWriteIsRefused(t *testing.T) {
 	must(t, err)
 	defer output.Close()
 	defer sink.Close()
-	members, peers := map[string]*os.Process{}, loopback.Peers(t)
+	members := map[string]*os.Process{}
 	for _, name := range []string{"a", "b", "c"} {
-		member := exec.CommandContext(t.Context(), os.Args[0], "--name", name, "--peers", peers, "--database", address)
+		member := exec.CommandContext(t.Context(), os.Args[0], "--name", name, "--database", address)
 		member.Stdout, member.Stderr = sink, t.Output()
 		must(t, member.Start())
 		t.Cleanup(func() { _ = member.Wait() }) // it is killed with the context

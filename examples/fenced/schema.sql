@@ -1,9 +1,9 @@
--- One row: the highest token that has written.
-CREATE TABLE fence (token bigint NOT NULL);
-INSERT INTO fence VALUES (0);
+-- One row, which each writer locks until it commits.
+CREATE TABLE counter (last bigint NOT NULL);
+INSERT INTO counter VALUES (0);
 
 CREATE TABLE entries (
-    id     bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id     bigint PRIMARY KEY,
     member text   NOT NULL,
     token  bigint NOT NULL
 );

@@ -27,12 +27,24 @@ func BenchmarkArbiters(b *testing.B) {
 	b.Run("etcd", func(b *testing.B) {
 		server := startEtcd(b)
 		measure(b, func(tb testing.TB) remoteBed { return server.bed(tb) })
+		b.Run("Shards/20000", func(b *testing.B) { spreadKeys(b, server.bed(b), 20_000) })
 		b.Run("CutOff/concurrency", func(b *testing.B) { cutOff(b, func() takeover { return cutOffSession(b, server.bed(b)) }) })
 	})
 	b.Run("kubernetes", func(b *testing.B) {
 		server := startAPIServer(b)
 		measure(b, func(tb testing.TB) remoteBed { return server.bed(tb) })
 		b.Run("CutOff/client-go", func(b *testing.B) { cutOff(b, func() takeover { return cutOffClientGo(b, server.bed(b)) }) })
+		b.Run("Shards/5000", func(b *testing.B) { spreadKeys(b, server.bed(b), 5000) })
+	})
+	b.Run("postgres", func(b *testing.B) {
+		server := startPostgres(b)
+		measure(b, func(tb testing.TB) remoteBed { return server.bed(tb) })
+		b.Run("Handover/advisory", func(b *testing.B) { handOverAdvisoryLock(b, server.bed(b)) })
+		b.Run("Handover/pgbouncer", func(b *testing.B) { handOver(b, server.pooled(b).bed(b), 3) })
+		b.Run("CutOff/advisory", func(b *testing.B) { cutOff(b, func() takeover { return cutOffAdvisoryLock(b, server.bed(b)) }) })
+		for _, count := range []int{10_000, 50_000} {
+			b.Run(fmt.Sprint("Shards/", count), func(b *testing.B) { spreadKeys(b, server.bed(b), count) })
+		}
 	})
 }
 
@@ -73,7 +85,7 @@ func handOver(b *testing.B, on remoteBed, candidates int) {
 	}
 	const settling = 2500 * time.Millisecond
 	f.Lasts(current, settling)
-	before := on.counted().writes.Load()
+	before, requests, began := on.counted().writes.Load(), on.counted().requests.Load(), time.Now()
 	var times []time.Duration
 	for b.Loop() {
 		resigned := time.Now()
@@ -83,6 +95,9 @@ func handOver(b *testing.B, on remoteBed, candidates int) {
 		f.Lasts(current, settling)
 	}
 	b.ReportMetric(float64(on.counted().writes.Load()-before)/float64(len(times)), "writes/handover")
+	if requests = on.counted().requests.Load() - requests; requests > 0 {
+		b.ReportMetric(float64(requests)/float64(candidates)/time.Since(began).Seconds(), "statements/s/member")
+	}
 	reportTimes(b, "handover", times)
 }
 

@@ -72,7 +72,7 @@ func survey(ctx context.Context, client driver.Client, name string) (*status.Sha
 	}
 	select {
 	case surveyed := <-host.surveyed:
-		surveyed.Name = name
+		surveyed.Name, surveyed.Synced = name, true
 		return &surveyed, set.Leave()
 	case <-ctx.Done():
 		return nil, errors.Join(context.Cause(ctx), set.Leave())

@@ -228,12 +228,12 @@ func TestReadinessForAnEarlierChangeRetiresNothing(t *testing.T) {
 
 func TestThoseWhoAgreeFoundFirst(t *testing.T) {
 	b := newBed(t)
-	b.start("a", "abx", ttl)
-	b.start("b", "abc", ttl)
+	b.start("a", "abc", ttl)
+	b.start("b", "abx", ttl)
 	b.run(ttl / 2)
 	b.start("c", "abc", ttl)
 	b.run(ttl + 2*step)
-	b.stop("a")
-	b.wantTerms("bc", "abc/2")
-	b.seat("bc", ttl).want(true)
+	b.stop("b")
+	b.wantTerms("ac", "abc/2")
+	b.seat("ac", ttl).want(true)
 }
