@@ -6,8 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os/exec"
-	"runtime"
+	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -22,34 +22,61 @@ const (
 	took      = "ms"
 	claimed   = "two-leaders"
 	verified  = "two-leaders-verified"
-	lasted    = "two-leaders-ms"
 	traffic   = "kB/s"
 	processor = "percent-of-a-core"
 	memory    = "MiB"
 	changes   = "changes"
-	minutes   = "minutes"
-	busy      = "percent-busy"
+	watched   = "seconds-watched"
+	fatal     = "fatal-stall-ms"
 )
 
-const short = 300 * time.Millisecond
+// serverTimeout stands in for a default where there is none, or where it is a minute.
+const serverTimeout = 2 * time.Second
 
 var (
-	atDefaults = []rig.Entrant{{System: rig.Hustings}, {System: rig.Raft}, {System: rig.Etcd}, {System: rig.Memberlist}}
-
-	// atEveryTimeout is in order of timeout. Raft's default is 1 s, and etcd's TTL is in whole seconds.
-	atEveryTimeout = []rig.Entrant{
-		{System: rig.Etcd},
-		{System: rig.Memberlist},
+	// common is each system as it is commonly set up.
+	common = []rig.Entrant{
 		{System: rig.Hustings},
-		{System: rig.Hustings, Timeout: time.Second},
 		{System: rig.Raft},
-		{System: rig.Etcd, Timeout: time.Second},
-		{System: rig.Memberlist, Timeout: time.Second},
-		{System: rig.Hustings, Timeout: short},
-		{System: rig.Raft, Timeout: short},
-		{System: rig.Memberlist, Timeout: short},
+		{System: rig.Etcd, Timeout: serverTimeout},
+		{System: rig.Postgres, Timeout: serverTimeout},
+		{System: rig.Memberlist},
+		{System: rig.Etcd},
 	}
+	withRun = slices.Insert(slices.Clone(common), 1, rig.Entrant{System: rig.HustingsRun})
+
+	// Raft's settings reach both sides of every stall that Hustings survives, so that the two can be compared there.
+	acrossSettings = slices.Concat(
+		atTimeouts(rig.Hustings, 500, 1000, 2000),
+		atTimeouts(rig.HustingsPatient, 500, 1000, 2000),
+		atTimeouts(rig.Raft, 500, 1000, 3500),
+		atTimeouts(rig.RaftPatient, 300, 1000, 2000),
+		atTimeouts(rig.Etcd, 1000, 2000, 3000),
+		atTimeouts(rig.Postgres, 500, 1000, 2000),
+		atTimeouts(rig.Memberlist, 500, 1000, 2000),
+	)
+
+	// Memberlist's settings are for a LAN.
+	travellers = common[:4]
+	roundTrips = []time.Duration{50 * time.Millisecond, 200 * time.Millisecond}
+	farApart   = apart(travellers, roundTrips)
 )
+
+func atTimeouts(system rig.System, milliseconds ...time.Duration) (entrants []rig.Entrant) {
+	for _, count := range milliseconds {
+		entrants = append(entrants, rig.Entrant{System: system, Timeout: count * time.Millisecond})
+	}
+	return entrants
+}
+
+func apart(entrants []rig.Entrant, roundTrips []time.Duration) (all []rig.Entrant) {
+	for _, e := range entrants {
+		for _, e.RoundTrip = range roundTrips {
+			all = append(all, e)
+		}
+	}
+	return all
+}
 
 // comparison measures a section. It runs in the sandbox.
 type comparison func(context.Context, *lab) (report.Result, error)
@@ -67,10 +94,7 @@ func failOver(entrants []rig.Entrant, trials int, strike rig.Strike) comparison 
 			strike := strike
 			strike.Phase = phase
 			failover, overlap, err := l.FailOver(ctx, e, servers, strike)
-			return values{
-				took: status.Milliseconds(failover), lasted: status.Milliseconds(overlap.Lasted),
-				claimed: oneIf(overlap.Claimed), verified: oneIf(overlap.Verified),
-			}, err
+			return values{took: status.Milliseconds(failover), claimed: oneIf(overlap.Claimed), verified: oneIf(overlap.Verified)}, err
 		}
 		return l.run(ctx, p)
 	}
@@ -83,8 +107,46 @@ func oneIf(condition bool) float64 {
 	return 0
 }
 
+// together runs comparisons of the same entrants side by side. Each keeps its own rows.
+func together(parts ...comparison) comparison {
+	return func(ctx context.Context, l *lab) (all report.Result, err error) {
+		results, err := l.sideBySide(ctx, parts)
+		for _, r := range results {
+			all.Rows, all.Failures = append(all.Rows, r.Rows...), append(all.Failures, r.Failures...)
+		}
+		return all, err
+	}
+}
+
+func stalls(ctx context.Context, l *lab) (report.Result, error) {
+	return l.run(ctx, plan{entrants: acrossSettings, trials: 5, waits: true, spacing: 1,
+		trial: func(e rig.Entrant, servers *rig.Servers, phase float64) (values, error) {
+			stall, err := l.FatalStall(ctx, e, servers, phase)
+			return values{fatal: status.Milliseconds(stall)}, err
+		},
+	})
+}
+
+// unprovoked counts the changes of leader that a lossy network causes by itself.
+func unprovoked(ctx context.Context, l *lab) (report.Result, error) {
+	window := cmp.Or(l.Watch, time.Minute)
+	return l.run(ctx, plan{entrants: farApart, trials: 1, spacing: 1,
+		trial: func(e rig.Entrant, servers *rig.Servers, _ float64) (values, error) {
+			c, err := l.Settle(ctx, e, servers)
+			if err != nil {
+				return nil, err
+			}
+			time.Sleep(window)
+			asking, cancel := context.WithTimeout(ctx, 30*time.Second)
+			defer cancel()
+			count, err := c.Changes(asking)
+			return values{changes: float64(count), watched: window.Seconds()}, errors.Join(err, c.Close())
+		},
+	})
+}
+
 func coldStart(ctx context.Context, l *lab) (report.Result, error) {
-	return l.run(ctx, plan{entrants: atEveryTimeout, trials: 10, spacing: calmSpacing,
+	return l.run(ctx, plan{entrants: common, trials: 5, spacing: calmSpacing,
 		trial: func(e rig.Entrant, servers *rig.Servers, _ float64) (values, error) {
 			start, err := l.ColdStart(ctx, e, servers)
 			return values{took: status.Milliseconds(start)}, err
@@ -92,89 +154,39 @@ func coldStart(ctx context.Context, l *lab) (report.Result, error) {
 	})
 }
 
-// steadily starts one cluster of each entrant, with its own servers if it needs
-// any, and has watch fill in their rows.
-func (l *lab) steadily(ctx context.Context, entrants []rig.Entrant, trials int, watch func([]*rig.Steady, []report.Row) error) (result report.Result, err error) {
-	entrants = l.sized(entrants)
-	clusters, servers := make([]*rig.Steady, len(entrants)), make([]*rig.Servers, len(entrants))
-	var starting errgroup.Group
-	for i, e := range entrants {
-		result.Rows = append(result.Rows, newRow(e, trials))
-		starting.Go(func() (err error) {
-			if e.System == rig.Etcd {
-				if servers[i], err = l.StartServers(ctx, e.Timeout); err != nil {
-					return err
-				}
+// idle gives each cluster servers of its own, and counts what they use too.
+func idle(ctx context.Context, l *lab) (report.Result, error) {
+	// The window is as long as the slowest of the default cycles, memberlist's full exchange.
+	window := cmp.Or(l.Watch, 30*time.Second)
+	var result report.Result
+	var watching errgroup.Group
+	var starting sync.WaitGroup
+	entrants := l.sized(common)
+	starting.Add(len(entrants))
+	for _, e := range entrants {
+		row := newRow(e, 1)
+		result.Rows = append(result.Rows, row)
+		watching.Go(func() error {
+			var c *rig.Steady
+			servers, err := l.StartServers(ctx, e)
+			if err == nil {
+				c, err = l.Settle(ctx, e, servers)
 			}
-			clusters[i], err = l.Settle(ctx, e, servers[i])
-			return err
+			if starting.Done(); err != nil {
+				return err
+			}
+			starting.Wait()
+			before, errBefore := c.Usage()
+			time.Sleep(window)
+			after, errAfter := c.Usage()
+			seconds := after.At.Sub(before.At).Seconds()
+			record(row, values{
+				traffic:   float64(after.Sent-before.Sent) / 1000 / seconds,
+				processor: 100 * (after.Processor - before.Processor).Seconds() / seconds,
+				memory:    float64(after.Resident) / (1 << 20),
+			})
+			return errors.Join(errBefore, errAfter, c.Close(), servers.Close())
 		})
 	}
-	if err := starting.Wait(); err != nil {
-		return result, err
-	}
-	err = watch(clusters, result.Rows)
-	for i, c := range clusters {
-		if err = errors.Join(err, c.Close()); servers[i] != nil {
-			err = errors.Join(err, servers[i].Close())
-		}
-	}
-	return result, err
-}
-
-func idle(ctx context.Context, l *lab) (report.Result, error) {
-	// A trial is as long as the slowest of the default cycles, memberlist's full exchange.
-	trials, window := cmp.Or(l.Trials, 2), cmp.Or(l.Watch, 30*time.Second)
-	return l.steadily(ctx, atEveryTimeout, trials, func(clusters []*rig.Steady, rows []report.Row) error {
-		var watching errgroup.Group
-		for i, c := range clusters {
-			watching.Go(func() error {
-				for range trials {
-					before, errBefore := c.Usage()
-					time.Sleep(window)
-					after, errAfter := c.Usage()
-					if err := errors.Join(errBefore, errAfter); err != nil {
-						return err
-					}
-					seconds := after.At.Sub(before.At).Seconds()
-					record(rows[i], values{
-						traffic:   float64(after.Sent-before.Sent) / 1000 / seconds,
-						processor: 100 * (after.Processor - before.Processor).Seconds() / seconds,
-						memory:    float64(after.Resident) / (1 << 20),
-					})
-				}
-				return nil
-			})
-		}
-		return watching.Wait()
-	})
-}
-
-// burnersPerCore keeps every core busy, with another process always waiting for it.
-const burnersPerCore = 2
-
-func saturation(ctx context.Context, l *lab) (report.Result, error) {
-	window := cmp.Or(l.Watch, 10*time.Minute)
-	return l.steadily(ctx, atDefaults, 1, func(clusters []*rig.Steady, rows []report.Row) error {
-		burning, stop := context.WithCancel(ctx)
-		defer stop()
-		for range burnersPerCore * runtime.NumCPU() {
-			if err := exec.CommandContext(burning, "sh", "-c", "while :; do :; done").Start(); err != nil {
-				return err
-			}
-		}
-		share, err := busyFor(window)
-		if err != nil {
-			return err
-		}
-		for i, c := range clusters {
-			asking, cancel := context.WithTimeout(ctx, 30*time.Second)
-			count, err := c.Changes(asking)
-			if cancel(); err != nil {
-				return err
-			}
-			record(rows[i], values{changes: float64(count), minutes: window.Minutes(), busy: 100 * share})
-		}
-		return nil
-	})
+	return result, watching.Wait()
 }

@@ -23,7 +23,7 @@ import (
 const (
 	// capacity is the most [rig.Entrant.Load] that runs at once. It keeps two cores
 	// mostly idle.
-	capacity = 32
+	capacity = 48
 	// slow is a timeout so long that its trials are few, and all wait together.
 	slow       = time.Minute
 	slowTrials = 5
@@ -36,34 +36,40 @@ type lab struct {
 	room *semaphore.Weighted
 
 	mutex   sync.Mutex
-	servers map[time.Duration]*rig.Servers // by the TTL that they allow
+	servers map[rig.Entrant]*rig.Servers // by [rig.Entrant.Needs]
 }
 
 func newLab(r *rig.Rig, o options) *lab {
-	return &lab{Rig: r, options: o, room: semaphore.NewWeighted(capacity), servers: map[time.Duration]*rig.Servers{}}
+	return &lab{Rig: r, options: o, room: semaphore.NewWeighted(capacity), servers: map[rig.Entrant]*rig.Servers{}}
 }
 
-// serversFor returns the etcd servers that an entrant shares with its like, or nil if it needs none.
+// serversFor returns the servers that an entrant shares with its like, or nil if it needs none.
 func (l *lab) serversFor(ctx context.Context, e rig.Entrant) (servers *rig.Servers, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if e.System == rig.Etcd && l.servers[e.Timeout] == nil {
-		l.servers[e.Timeout], err = l.StartServers(ctx, e.Timeout)
+	needs, _ := e.Needs()
+	if l.servers[needs] == nil {
+		l.servers[needs], err = l.StartServers(ctx, e)
 	}
-	if e.System == rig.Etcd {
-		servers = l.servers[e.Timeout]
-	}
-	return servers, err
+	return l.servers[needs], err
 }
 
 func (l *lab) close() error {
 	var problems []error
 	for _, servers := range l.servers {
-		if servers != nil {
-			problems = append(problems, servers.Close())
-		}
+		problems = append(problems, servers.Close())
 	}
 	return errors.Join(problems...)
+}
+
+func (l *lab) sideBySide(ctx context.Context, comparisons []comparison) ([]report.Result, error) {
+	results, problems := make([]report.Result, len(comparisons)), make([]error, len(comparisons))
+	var running sync.WaitGroup
+	for i, compare := range comparisons {
+		running.Go(func() { results[i], problems[i] = compare(ctx, l) })
+	}
+	running.Wait()
+	return results, errors.Join(problems...)
 }
 
 // sized returns each entrant in each size of cluster.
@@ -130,7 +136,7 @@ func (l *lab) run(ctx context.Context, p plan) (report.Result, error) {
 			mutex.Lock()
 			defer mutex.Unlock()
 			if err != nil {
-				result.Failures = append(result.Failures, fmt.Sprintf("%s, %v, %d nodes: %v", e.System, e.Period(), e.Nodes, err))
+				result.Failures = append(result.Failures, fmt.Sprintf("%v: %v", e, err))
 				log.Print(result.Failures[len(result.Failures)-1])
 				return
 			}
@@ -153,7 +159,7 @@ func phases(n int) []float64 {
 
 func newRow(e rig.Entrant, trials int) report.Row {
 	return report.Row{
-		Name: string(e.System), Timeout: e.Period(), Default: e.Timeout == 0, Nodes: e.Nodes,
+		Name: string(e.System), Timeout: e.Period(), Default: e.Timeout == 0, Nodes: e.Nodes, RoundTrip: e.RoundTrip,
 		Trials: trials, Values: map[string]report.Sample{},
 	}
 }

@@ -1,12 +1,13 @@
 //go:build linux
 
-// Bench runs Hustings beside hashicorp/raft, etcd's election and memberlist, gathers
-// the repository's Go benchmarks, and prints the tables of docs/performance.md, which
-// gives the method. Run it from its own directory:
+// Bench runs Hustings beside hashicorp/raft, etcd, PostgreSQL, memberlist and SPIN,
+// and prints the tables of docs/performance.md, which gives the method, and then the
+// project's targets. Run it from its own directory:
 //
-//	go run .                          every section but saturation
-//	go run . -sections lost,idle      some of them
-//	go run . -sections lost -write    and keep the results, and refresh the page
+//	go run .                           every section
+//	go run . -sections tradeoff,idle   some of them
+//	go run . -write                    every section; keep the run, and refresh the page
+//	go run . -sections= -write         refresh the page from the run that is kept
 package main
 
 import (
@@ -59,19 +60,17 @@ func main() {
 
 func parse(arguments []string) (options, error) {
 	var o options
-	var known, usual []string
+	var known []string
 	for _, s := range sections {
-		if known = append(known, s.name); !s.onRequest {
-			usual = append(usual, s.name)
-		}
+		known = append(known, s.name)
 	}
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
-	chosen := flags.String("sections", strings.Join(usual, ","), "what to measure, which may be nothing, or also saturation")
+	chosen := flags.String("sections", strings.Join(known, ","), "what to measure; with nothing, it shows the run that is kept")
 	nodes := flags.String("nodes", "3,5", "the sizes of the clusters that are compared")
 	flags.IntVar(&o.Trials, "trials", 0, "the trials for each row, in place of each section's own number")
-	flags.DurationVar(&o.Watch, "watch", 0, "how long a trial of idle or saturation lasts, in place of 30s and 10m")
+	flags.DurationVar(&o.Watch, "watch", 0, "how long a cluster is watched, in place of 30s when idle and 1m when distant")
 	flags.DurationVar(&o.Longest, "longest", 0, "leave out the rows that would wait for a longer timeout than this")
-	flags.BoolVar(&o.Write, "write", false, "keep the results in "+resultsDir+"/, and refresh "+pagePath)
+	flags.BoolVar(&o.Write, "write", false, "keep the run in "+resultsPath+", and refresh "+pagePath+" and its chart")
 	if err := flags.Parse(arguments); err != nil {
 		return o, err
 	}
@@ -98,6 +97,10 @@ func parse(arguments []string) (options, error) {
 		return o, errors.New("-nodes needs a size")
 	}
 	o.Nodes = slices.Compact(o.Nodes)
+	left := slices.DeleteFunc(known, func(name string) bool { return slices.Contains(o.Sections, name) })
+	if o.Write && len(o.Sections) > 0 && (len(left) > 0 || !slices.Equal(o.Nodes, pageSizes)) {
+		return o, errors.New("the page shows one whole run, so -write needs every section, with 3 and 5 nodes")
+	}
 	return o, nil
 }
 
@@ -109,41 +112,54 @@ func run(o options) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	dir, err := os.MkdirTemp("", "hustings-bench-")
+	results, err := obtain(ctx, o)
 	if err != nil {
 		return err
 	}
+	fmt.Print(summary(results))
+	var problems []error
+	for name, result := range results.Sections {
+		for _, failure := range result.Failures {
+			problems = append(problems, fmt.Errorf("%s: %s", name, failure))
+		}
+	}
+	if o.Write {
+		problems = append(problems, report.Save(resultsPath, results), writePage(results))
+	}
+	return errors.Join(problems...)
+}
+
+// obtain measures the chosen sections, or if there are none returns the run that is kept.
+func obtain(ctx context.Context, o options) (report.Run, error) {
+	if len(o.Sections) == 0 {
+		return report.Load(resultsPath)
+	}
+	all, err := describeRun(ctx)
+	if err != nil {
+		return all, err
+	}
+	dir, err := os.MkdirTemp("", "hustings-bench-")
+	if err != nil {
+		return all, err
+	}
 	defer os.RemoveAll(dir)
 
-	var targets []report.Target
-	var problems []error
+	began := time.Now()
 	for _, batch := range batches(o.Sections) {
 		results, err := measure(ctx, dir, batch, o)
 		if ctx.Err() != nil {
-			return context.Cause(ctx)
+			return all, context.Cause(ctx)
 		}
 		if err != nil { // the rest may still be worth having
 			log.Print(err)
-			problems = append(problems, err)
+			results = slices.Repeat([]report.Result{{Failures: []string{err.Error()}}}, len(batch))
 		}
-		for i, result := range results {
-			fmt.Printf("## %s\n\n%s\n", result.Section, batch[i].render(result))
-			targets = append(targets, batch[i].judge(result)...)
-			for _, failure := range result.Failures {
-				problems = append(problems, fmt.Errorf("%s: %s", result.Section, failure))
-			}
-			if o.Write {
-				problems = append(problems, report.Save(resultsDir, result))
-			}
+		for i, s := range batch {
+			all.Sections[s.name] = results[i]
 		}
 	}
-	if len(targets) > 0 {
-		fmt.Printf("## targets\n\n%s", report.Targets(targets))
-	}
-	if o.Write {
-		problems = append(problems, writePage())
-	}
-	return errors.Join(problems...)
+	all.Seconds = time.Since(began).Round(time.Second).Seconds()
+	return all, nil
 }
 
 // batches returns the chosen sections, with those that run side by side together.
@@ -160,35 +176,18 @@ func batches(names []string) (all [][]section) {
 	return all
 }
 
-// measure returns a result for each section of a batch, with where it came from.
+// measure returns a result for each section of a batch.
 func measure(ctx context.Context, dir string, batch []section, o options) ([]report.Result, error) {
 	o.Sections = nil
 	for _, s := range batch {
 		o.Sections = append(o.Sections, s.name)
 	}
-	label := strings.Join(o.Sections, ", ")
-	take := func() ([]report.Result, error) { return []report.Result{gather(ctx, batch[0], o.Trials)}, nil }
-	if batch[0].compare != nil {
-		if err := buildPrograms(ctx, dir); err != nil {
-			return nil, fmt.Errorf("%s: %w", label, err)
-		}
-		take = func() ([]report.Result, error) { return inSandbox(ctx, dir, o) }
+	log.Printf("measuring %s", strings.Join(o.Sections, ", "))
+	if batch[0].compare == nil {
+		return []report.Result{gather(ctx, batch[0], o.Trials)}, nil
 	}
-	origin, err := describeRun(ctx, batch[0].compare != nil)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", label, err)
+	if err := buildPrograms(ctx, dir); err != nil {
+		return nil, err
 	}
-	log.Printf("measuring %s", label)
-	began := time.Now()
-	results, err := take()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", label, err)
-	}
-	origin.Seconds = time.Since(began).Round(time.Second).Seconds()
-	for i, result := range results {
-		results[i] = origin
-		results[i].Section, results[i].Rows, results[i].Failures = batch[i].name, result.Rows, result.Failures
-	}
-	log.Printf("%s took %v s", label, origin.Seconds)
-	return results, nil
+	return inSandbox(ctx, dir, o)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"strings"
 	"time"
@@ -15,10 +16,13 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/hustings/hustings/bench/internal/report"
+	"github.com/hustings/hustings/bench/internal/rig"
 )
 
-// describeRun returns an empty result that says when and on what it was measured.
-func describeRun(ctx context.Context, withPeers bool) (report.Result, error) {
+var versionNumber = regexp.MustCompile(`\d+(\.\d+)+`)
+
+// describeRun returns an empty run that says what it is made with.
+func describeRun(ctx context.Context) (report.Run, error) {
 	var problems []error
 	output := func(command ...string) string {
 		text, err := exec.CommandContext(ctx, command[0], command[1:]...).Output()
@@ -27,15 +31,15 @@ func describeRun(ctx context.Context, withPeers bool) (report.Result, error) {
 		}
 		return strings.TrimSpace(string(text))
 	}
-	origin := report.Result{
-		Version: report.Version, Date: time.Now().UTC().Format(time.DateOnly),
-		Commit: output("git", "rev-parse", "--short", "HEAD"), Software: runtime.Version(),
+	version := func(command ...string) string { return versionNumber.FindString(output(command...)) }
+	module := func(dir, path string) string {
+		return version("go", "list", "-C", dir, "-m", "-f", "{{.Version}}", path)
 	}
-	if withPeers {
-		server, _, _ := strings.Cut(strings.TrimPrefix(output("etcd", "--version"), "etcd Version: "), "\n")
-		modules := output("go", "list", "-m", "github.com/hashicorp/raft", "github.com/hashicorp/raft-boltdb/v2",
-			"github.com/hashicorp/memberlist", "go.etcd.io/etcd/client/v3")
-		origin.Software += ", " + strings.NewReplacer("\n", ", ", "github.com/", "", "go.etcd.io/", "").Replace(modules) + ", etcd " + server
+	origin := report.Run{
+		Version: report.Version, Commit: output("git", "rev-parse", "--short", "HEAD"), Sections: map[string]report.Result{},
+		Software: fmt.Sprintf("Go %s, hashicorp/raft %s, memberlist %s, etcd %s, PostgreSQL %s, client-go %s and SPIN %s",
+			versionNumber.FindString(runtime.Version()), module(".", "github.com/hashicorp/raft"), module(".", "github.com/hashicorp/memberlist"),
+			version("etcd", "--version"), version(rig.PostgresProgram("postgres"), "--version"), module("../arbiter", "k8s.io/client-go"), version("spin", "-V")),
 	}
 	kernel, _, _ := strings.Cut(output("uname", "-r"), "-")
 

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"syscall"
 
 	"github.com/hustings/hustings/bench/internal/report"
@@ -47,14 +46,17 @@ func buildPrograms(ctx context.Context, dir string) error {
 	return nil
 }
 
-// inSandbox compares systems in new user, network and process namespaces. They
-// need no privilege, reach no real network, and end with this process.
+// inSandbox compares systems in new network and process namespaces. They
+// reach no real network, and end with this process.
 func inSandbox(ctx context.Context, dir string, o options) ([]report.Result, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	scratch, err := os.MkdirTemp(dir, "")
+	if err == nil { // PostgreSQL may run as another user
+		err = errors.Join(os.Chmod(dir, 0o711), os.Chmod(scratch, 0o711))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +64,11 @@ func inSandbox(ctx context.Context, dir string, o options) ([]report.Result, err
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, "unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child", self)
+	arguments := []string{"--net", "--pid", "--ipc", "--mount-proc", "--kill-child"}
+	if os.Geteuid() != 0 {
+		arguments = append(arguments, "--map-current-user", "--keep-caps")
+	}
+	cmd := exec.CommandContext(ctx, "unshare", append(arguments, self)...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), sandboxVariable+"="+string(job)), os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	output, err := cmd.Output()
@@ -83,14 +89,13 @@ func serveSandbox(text string) error {
 	if err != nil {
 		return err
 	}
-	l, batch := newLab(r, job.Options), batches(job.Options.Sections)[0]
-	results, problems := make([]report.Result, len(batch)), make([]error, len(batch))
-	var running sync.WaitGroup
-	for i, s := range batch {
-		running.Go(func() { results[i], problems[i] = s.compare(context.Background(), l) })
+	var comparisons []comparison
+	for _, s := range batches(job.Options.Sections)[0] {
+		comparisons = append(comparisons, s.compare)
 	}
-	running.Wait()
-	if err := errors.Join(append(problems, l.close())...); err != nil {
+	l := newLab(r, job.Options)
+	results, err := l.sideBySide(context.Background(), comparisons)
+	if err := errors.Join(err, l.close()); err != nil {
 		return err
 	}
 	return json.NewEncoder(os.Stdout).Encode(results)

@@ -12,8 +12,8 @@ import (
 // SPIN gets a hash table and a stack that suit each model. Its default table
 // would add 128 MiB to every figure.
 
-// Neither tool reduces, so they must count the same states. Hustings keeps only a
-// hash of each, so SPIN also runs with hash compaction, whose shorter hashes lose a few.
+// Each tool has one core. Neither reduces, so they must count the same states. Hustings keeps
+// only a hash of each, so SPIN also runs with hash compaction, whose shorter hashes lose a few.
 func BenchmarkExtinctionOn4(b *testing.B) {
 	hustings := build(b)
 	for _, storage := range []struct {
@@ -21,6 +21,7 @@ func BenchmarkExtinctionOn4(b *testing.B) {
 		mayLose    float64 // as a share of the states
 	}{{"whole-states", "-UHC4", 0}, {"hash-compaction", "-DHC4", 0.001}} {
 		b.Run(storage.name, func(b *testing.B) {
+			b.Setenv("GOMAXPROCS", "1")
 			pan := compile(b, "extinction.pml", 4, "-DNOREDUCE", storage.flag)
 			theirs, ours := alternate(b,
 				func() search { return pan.run(b, "-w21") },
@@ -30,7 +31,6 @@ func BenchmarkExtinctionOn4(b *testing.B) {
 			}
 			report(b, pan, theirs, ours)
 			b.ReportMetric(ours.per(ours.wall)/theirs.per(theirs.wall), "states/s-ratio")
-			b.ReportMetric(ours.per(ours.cpu)/theirs.per(theirs.cpu), "states/cpu-s-ratio")
 			b.ReportMetric(ours.mebibytes/theirs.mebibytes, "memory-ratio")
 		})
 	}
@@ -62,6 +62,17 @@ func BenchmarkExtinctionOn5(b *testing.B) {
 	}
 	report(b, pan, theirs, ours)
 	b.ReportMetric(bit(theirs.finished), "spin-finished")
+	b.ReportMetric(bit(ours.finished), "finished")
+}
+
+// Ring-list has timers and lists in its messages, and no model for SPIN.
+func BenchmarkRingListOn4(b *testing.B) {
+	hustings := build(b)
+	var ours search
+	for b.Loop() {
+		ours = hustings.run(b, "ring-list", "--topology=complete:4")
+	}
+	b.ReportMetric(ours.wall.Seconds(), "s")
 	b.ReportMetric(bit(ours.finished), "finished")
 }
 

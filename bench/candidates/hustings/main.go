@@ -2,11 +2,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
 	"github.com/hustings/hustings"
 	"github.com/hustings/hustings/bench/internal/candidate"
+	"github.com/hustings/hustings/driver"
 )
 
 type member struct {
@@ -20,7 +22,11 @@ func start(s candidate.Settings) candidate.Candidate {
 	node, err := hustings.Start(hustings.Config{Name: s.Name, Peers: s.Peers, Secret: []byte(s.Secret), DataDir: s.Dir, TTL: s.Timeout})
 	candidate.Must(err)
 	m := &member{}
-	m.election, err = node.Election("bench")
+	var options []hustings.Option
+	if s.Patient {
+		options = append(options, hustings.WithGrace(cmp.Or(s.Timeout, driver.DefaultTTL)/100))
+	}
+	m.election, err = node.Election("bench", options...)
 	candidate.Must(err)
 	go func() { candidate.Must(m.election.Lead(context.Background(), m.work)) }()
 	return m

@@ -27,6 +27,9 @@ func start(s candidate.Settings) candidate.Candidate {
 	if s.Timeout != 0 { // in the proportions of the defaults
 		config.HeartbeatTimeout, config.ElectionTimeout, config.LeaderLeaseTimeout = s.Timeout, s.Timeout, s.Timeout/2
 	}
+	if s.Patient { // the longest that raft accepts
+		config.LeaderLeaseTimeout = config.HeartbeatTimeout
+	}
 	store, err := raftboltdb.NewBoltStore(filepath.Join(s.Dir, "raft.db"))
 	candidate.Must(err)
 	snapshots, err := raft.NewFileSnapshotStore(s.Dir, 2, os.Stderr)

@@ -34,9 +34,10 @@ type Settings struct {
 	Name    string
 	Peers   map[string]string // every member's HOST:PORT, this one's included
 	Timeout time.Duration     // zero for the library's defaults
+	Patient bool              // a leader holds on through as long a stall as the timeout allows
 	Dir     string            // for what it stores
 	Secret  string
-	Servers []string // etcd's
+	Servers []string // of etcd or PostgreSQL
 }
 
 // Candidate is one member of an election.

@@ -26,6 +26,14 @@ func (s Sample) Worst() float64 {
 	return slices.Max(s)
 }
 
+// Least returns the smallest value.
+func (s Sample) Least() float64 {
+	if len(s) == 0 {
+		return math.NaN()
+	}
+	return slices.Min(s)
+}
+
 // Count returns how many values are above zero.
 func (s Sample) Count() float64 {
 	if len(s) == 0 {

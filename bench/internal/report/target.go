@@ -29,7 +29,7 @@ func (t Target) Verdict() string {
 	case met[t.Bound]:
 		return "met"
 	default:
-		return "**missed**"
+		return "missed"
 	}
 }
 

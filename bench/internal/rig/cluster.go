@@ -66,16 +66,16 @@ type process struct {
 
 // newCluster takes hosts, and a port that no earlier packet to them is for. The
 // caller holds the turn.
-func (r *Rig) newCluster(size int, servers []*host) (*cluster, error) {
+func (r *Rig) newCluster(size int, roundTrip time.Duration, servers []*host) (*cluster, error) {
 	r.clusters++
 	c := &cluster{rig: r, dir: filepath.Join(r.dir, fmt.Sprint(r.clusters)), port: uint16(10000 + r.clusters%20000)}
 	for i := range size {
-		h, err := r.network.take()
+		h, err := r.network.take(roundTrip)
 		if err != nil {
 			return nil, err
 		}
 		c.hosts = append(c.hosts, h)
-		if err := os.MkdirAll(filepath.Join(c.dir, name(i)), 0o700); err != nil {
+		if err := os.MkdirAll(filepath.Join(c.dir, name(i)), 0o711); err != nil {
 			return nil, err
 		}
 	}
@@ -95,14 +95,14 @@ func (c *cluster) address(i int) string {
 }
 
 // launch starts the next member's process.
-func (c *cluster) launch(command []string) error {
+func (c *cluster) launch(cmd *exec.Cmd) error {
 	output, sink, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer sink.Close()
 	i := len(c.processes)
-	p := &process{host: c.hosts[i], cmd: exec.Command(command[0], command[1:]...), output: output}
+	p := &process{host: c.hosts[i], cmd: cmd, output: output}
 	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = local.Environ(), sink, sink
 	input, err := p.cmd.StdinPipe()
 	if err == nil {
@@ -126,7 +126,7 @@ func (r *Rig) start(ctx context.Context, e Entrant, servers *Servers, calm time.
 	if servers != nil {
 		settings.Servers, serverHosts = servers.endpoints, servers.hosts
 	}
-	c, err := r.newCluster(e.Nodes, serverHosts)
+	c, err := r.newCluster(e.Nodes, e.RoundTrip, serverHosts)
 	if err != nil {
 		return nil, time.Time{}, err
 	}
@@ -138,7 +138,7 @@ func (r *Rig) start(ctx context.Context, e Entrant, servers *Servers, calm time.
 		settings.Name, settings.Dir = name(i), filepath.Join(c.dir, name(i))
 		command, err := r.command(e.System, settings)
 		if err == nil {
-			err = c.launch(command)
+			err = c.launch(exec.Command(command[0], command[1:]...))
 		}
 		if err != nil {
 			return nil, began, errors.Join(err, c.stop())

@@ -16,7 +16,10 @@ import (
 	"github.com/vishvananda/netns"
 )
 
-const prefixBits = 16
+const (
+	prefixBits = 16
+	cardName   = "eth0"
+)
 
 // network is a bridge with hosts on it. Hosts are used again and never destroyed,
 // because the kernel holds up every change to a link while it destroys one.
@@ -25,12 +28,13 @@ type network struct {
 
 	mutex sync.Mutex
 	last  netip.Addr
-	free  []*host
+	free  map[time.Duration][]*host // by round trip
 }
 
 // host is a network namespace with one address.
 type host struct {
 	address   netip.Addr
+	roundTrip time.Duration
 	namespace netns.NsHandle
 	port      netlink.Link // the bridge's end of its cable
 	card      int          // the index of its own end
@@ -42,7 +46,7 @@ func newNetwork() (*network, error) {
 	if addresses, err := net.InterfaceAddrs(); err != nil || len(addresses) > 0 {
 		return nil, errors.Join(err, errors.New("the comparison runs only in an empty network namespace"))
 	}
-	n := &network{bridge: &netlink.Bridge{LinkAttrs: netlink.NewLinkAttrs()}, last: netip.MustParseAddr("10.0.0.0")}
+	n := &network{bridge: &netlink.Bridge{LinkAttrs: netlink.NewLinkAttrs()}, free: map[time.Duration][]*host{}, last: netip.MustParseAddr("10.0.0.0")}
 	n.bridge.Name, n.bridge.Flags = "bridge", net.FlagUp
 	return n, errors.Join(disableIPv6(), netlink.LinkAdd(n.bridge))
 }
@@ -56,16 +60,15 @@ func disableIPv6() error {
 	return err
 }
 
-func (n *network) take() (*host, error) {
+func (n *network) take(roundTrip time.Duration) (*host, error) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	if len(n.free) > 0 {
-		h := n.free[0]
-		n.free = n.free[1:]
-		return h, nil
+	if free := n.free[roundTrip]; len(free) > 0 {
+		n.free[roundTrip] = free[1:]
+		return free[0], nil
 	}
 	n.last = n.last.Next()
-	h := &host{address: n.last}
+	h := &host{address: n.last, roundTrip: roundTrip}
 	if err := n.create(h); err != nil {
 		return nil, fmt.Errorf("cannot make the host %v: %w", h.address, err)
 	}
@@ -80,11 +83,11 @@ func (n *network) create(h *host) error {
 	if err != nil {
 		return err
 	}
-	cable := netlink.NewVeth(netlink.NewLinkAttrs())
-	cable.Name, cable.Flags, cable.MasterIndex = h.address.String(), net.FlagUp, n.bridge.Index
-	cable.PeerName, cable.PeerNamespace, cable.PeerHardwareAddr = "eth0", netlink.NsFd(h.namespace), h.hardwareAddress()
-	h.port = cable
-	if err := netlink.LinkAdd(cable); err != nil {
+	lay := n.layCable
+	if h.roundTrip > 0 {
+		lay = n.layLongCable
+	}
+	if err := lay(h); err != nil {
 		return err
 	}
 	return h.inside(func() error {
@@ -92,14 +95,22 @@ func (n *network) create(h *host) error {
 		if err != nil {
 			return err
 		}
-		card, err := netlink.LinkByName(cable.PeerName)
+		card, err := netlink.LinkByName(cardName)
 		if err != nil {
 			return err
 		}
 		h.card = card.Attrs().Index
 		address := &netlink.Addr{IPNet: &net.IPNet{IP: h.address.AsSlice(), Mask: net.CIDRMask(prefixBits, 32)}}
-		return errors.Join(netlink.AddrAdd(card, address), netlink.LinkSetUp(card), netlink.LinkSetUp(loopback))
+		return errors.Join(netlink.LinkSetHardwareAddr(card, h.hardwareAddress()), netlink.AddrAdd(card, address), netlink.LinkSetUp(card), netlink.LinkSetUp(loopback))
 	})
+}
+
+func (n *network) layCable(h *host) error {
+	cable := netlink.NewVeth(netlink.NewLinkAttrs())
+	cable.Name, cable.Flags, cable.MasterIndex = h.address.String(), net.FlagUp, n.bridge.Index
+	cable.PeerName, cable.PeerNamespace = cardName, netlink.NsFd(h.namespace)
+	h.port = cable
+	return netlink.LinkAdd(cable)
 }
 
 func (h *host) hardwareAddress() net.HardwareAddr {
@@ -130,7 +141,7 @@ func (n *network) give(h *host) error {
 		}
 		h.unplugged = false
 	}
-	n.free = append(n.free, h)
+	n.free[h.roundTrip] = append(n.free[h.roundTrip], h)
 	return nil
 }
 

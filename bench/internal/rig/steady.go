@@ -28,9 +28,15 @@ func (r *Rig) Settle(ctx context.Context, e Entrant, servers *Servers) (*Steady,
 		return nil, err
 	}
 	time.Sleep(settling)
+	ctx, cancel := context.WithTimeout(ctx, e.limit())
+	defer cancel()
 	leader, err := c.Leader(ctx)
+	if err != nil {
+		c.finish(&err)
+		return nil, err
+	}
 	all, _ := c.Announcements()
-	return &Steady{c, servers, leader, len(all)}, err
+	return &Steady{c, servers, leader, len(all)}, nil
 }
 
 // Close stops the cluster, and reports any member that had ended.
@@ -55,7 +61,8 @@ func (s *Steady) Changes(ctx context.Context) (int, error) {
 	return changes, err
 }
 
-// Usage is the total over a cluster's processes, and its etcd servers if it has any.
+// Usage is the total over a cluster's processes, and its servers if it has any. It
+// leaves out the processes that they start, as PostgreSQL does for each client.
 type Usage struct {
 	At        time.Time
 	Sent      uint64 // bytes so far

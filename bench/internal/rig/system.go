@@ -5,6 +5,7 @@ package rig
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"time"
 
@@ -18,32 +19,47 @@ type System string
 
 // The systems.
 const (
-	Hustings       System = "Hustings"
-	HustingsNoDisk System = "Hustings, no data directory"
-	HustingsRun    System = "`hustings run`"
-	Raft           System = "hashicorp/raft"
-	Etcd           System = "etcd election"
-	Memberlist     System = "memberlist"
+	Hustings        System = "Hustings"
+	HustingsPatient System = "Hustings, short grace"
+	HustingsRun     System = "`hustings run`"
+	Raft            System = "raft"
+	RaftPatient     System = "raft at its best"
+	Etcd            System = "etcd"
+	Postgres        System = "PostgreSQL"
+	Memberlist      System = "memberlist"
 )
+
+// program names the system's directory under candidates/.
+func (s System) program() string {
+	return map[System]string{
+		Hustings: "hustings", HustingsPatient: "hustings", Raft: "raft", RaftPatient: "raft",
+		Etcd: "etcd", Postgres: "postgres", Memberlist: "memberlist",
+	}[s]
+}
 
 // Entrant is a system, set up in one way.
 type Entrant struct {
-	System  System
-	Timeout time.Duration // zero for its defaults
-	Nodes   int
+	System    System
+	Timeout   time.Duration // zero for its defaults, which PostgreSQL lacks
+	Nodes     int
+	RoundTrip time.Duration // between any two hosts; unless it is zero, packets are lost too
+}
+
+func (e Entrant) String() string {
+	return fmt.Sprintf("%s at %v, %d nodes %v apart", e.System, e.Period(), e.Nodes, e.RoundTrip)
 }
 
 // Period is the entrant's timeout, which for memberlist is that of a suspicion.
 // It paces a trial, and is never passed to a member.
 func (e Entrant) Period() time.Duration {
-	defaults := map[System]time.Duration{Raft: time.Second, Etcd: time.Minute, Memberlist: 4 * time.Second}
+	defaults := map[System]time.Duration{Raft: time.Second, RaftPatient: time.Second, Etcd: time.Minute, Memberlist: 4 * time.Second}
 	return cmp.Or(e.Timeout, defaults[e.System], driver.DefaultTTL)
 }
 
 // cycle is the time over which a fault must be spread to strike every phase alike.
 func (e Entrant) cycle() time.Duration {
 	switch e.System {
-	case Raft: // a follower's timer runs for up to two timeouts
+	case Raft, RaftPatient: // a follower's timer runs for up to two timeouts
 		return 2 * e.Period()
 	case Etcd: // a keep-alive every third of the TTL, on a tick of half a second
 		return max(e.Period()/3, 500*time.Millisecond)
@@ -57,7 +73,7 @@ func (e Entrant) cycle() time.Duration {
 // Load is roughly how busy an idle cluster is, where the quietest is 1.
 func (e Entrant) Load() int64 {
 	load := max(1, int64(time.Duration(e.Nodes)*700*time.Millisecond/e.Period()))
-	if e.System == Etcd || e.System == Memberlist {
+	if e.System == Etcd || e.System == Postgres || e.System == Memberlist {
 		return (load + 1) / 2
 	}
 	return load
@@ -68,17 +84,14 @@ const guarded = "echo " + candidate.Elected + "; while read -r question number; 
 
 // command returns the command line of one member.
 func (r *Rig) command(system System, s candidate.Settings) ([]string, error) {
-	switch system {
-	case HustingsRun:
+	if system == HustingsRun {
 		peers := config.Peers(s.Peers)
 		return []string{
 			filepath.Join(r.programs, "cli"), "run", "--name", s.Name, "--peers", peers.String(),
 			"--secret-file", r.secretFile, "--data-dir", s.Dir, "--", "sh", "-c", guarded,
 		}, nil
-	case HustingsNoDisk:
-		s.Dir = ""
 	}
-	programs := map[System]string{Hustings: "hustings", HustingsNoDisk: "hustings", Raft: "raft", Etcd: "etcd", Memberlist: "memberlist"}
+	s.Patient = system == HustingsPatient || system == RaftPatient
 	settings, err := json.Marshal(s)
-	return []string{filepath.Join(r.programs, programs[system]), string(settings)}, err
+	return []string{filepath.Join(r.programs, system.program()), string(settings)}, err
 }

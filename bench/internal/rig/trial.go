@@ -85,7 +85,12 @@ func (r *Rig) FailOver(ctx context.Context, e Entrant, servers *Servers, s Strik
 	}
 	ctx, cancel := context.WithTimeout(ctx, e.limit())
 	defer cancel()
-	leader, struck, wake, err := c.strike(ctx, s.Fault)
+	var struck time.Time
+	var wake func()
+	leader, err := c.Leader(ctx)
+	if err = errors.Join(err, c.whole()); err == nil {
+		struck, wake, err = c.strike(leader, s.Fault)
+	}
 	if s.Calm {
 		c.awaitBriefly(ctx, leader, calm)
 		r.turn.Unlock()
@@ -106,14 +111,8 @@ func (r *Rig) FailOver(ctx context.Context, e Entrant, servers *Servers, s Strik
 
 var errTooSoon = errors.New("the leader was replaced before the fault")
 
-// strike returns the leader that it struck, when, and a function that wakes it if frozen.
-func (c *cluster) strike(ctx context.Context, fault Fault) (leader observer.Announcement, at time.Time, wake func(), err error) {
-	if err = c.whole(); err == nil {
-		leader, err = c.Leader(ctx)
-	}
-	if err != nil {
-		return leader, at, nil, err
-	}
+// strike returns the moment of the fault, and a function that wakes a leader that it froze.
+func (c *cluster) strike(leader observer.Announcement, fault Fault) (at time.Time, wake func(), err error) {
 	p := c.processes[slices.IndexFunc(c.processes, func(p *process) bool { return p.Member == leader.Member })]
 	at, wake = time.Now(), func() {}
 	switch fault {
@@ -131,5 +130,5 @@ func (c *cluster) strike(ctx context.Context, fault Fault) (leader observer.Anno
 	case Handover:
 		p.Tell(candidate.Resign)
 	}
-	return leader, at, wake, err
+	return at, wake, err
 }
