@@ -16,7 +16,7 @@ import (
 // each hears of the progress at a different time.
 func (n *Nominator) plan(now Time) {
 	n.tidy()
-	n.open = nil
+	n.open, n.ready, n.reviewAt = nil, nil, 0
 	if !n.serving() || !n.self.serving {
 		n.wants = nil
 		return

@@ -43,6 +43,7 @@ type Nominator struct {
 	covered int // listed keys that have an owner
 	owned   int // keys that have an owner
 	engaged int // keys whose grip is not idle
+	asking  int // and those of them that await an answer
 
 	willing bool
 	synced  bool
@@ -56,6 +57,8 @@ type Nominator struct {
 	stale    bool // the plan no longer follows from the roster and the owners
 	replanAt Time
 	open     []*key   // the listed keys that are not with their targets
+	ready    []*key   // those that this member may ask for, as of the last review
+	reviewAt Time
 	wants    []uint64 // for the note
 	dropped  []string // for the next orders
 }
@@ -233,6 +236,7 @@ func (n *Nominator) tally(k *key, change int) {
 // longer of use, it reports false: release it at once.
 func (n *Nominator) Taken(now Time, name string, won bool) (keep bool) {
 	k := n.keys[name]
+	n.asking--
 	switch {
 	case !won:
 		n.Released(name)
@@ -288,48 +292,6 @@ func (n *Nominator) Step(now Time) Orders {
 	orders.Note, n.dropped = n.announcement(), nil
 	orders.AtRest = n.engaged == 0 && !n.serving() || orders.Wake == Never && len(n.open) == 0 && n.serving()
 	return orders
-}
-
-// act follows the plan, and returns the keys to take.
-func (n *Nominator) act(now Time, due func(Time) bool) (take []string) {
-	n.open = slices.DeleteFunc(n.open, func(k *key) bool {
-		switch {
-		case n.owned == 0 && n.engaged > 0 && k.target != n.self && n.agrees(k.target):
-			// Until somebody wins a key, one request is enough to learn whether anybody can.
-		case k.owner == nil && k.grip == idle && due(max(k.retryAt, n.turn(k))):
-			if m := k.target; m != n.self && n.agrees(m) && n.owned > 0 && now >= m.doubtedUntil {
-				m.doubt = timing.Doubt(n.ttl, m.doubt)
-				m.doubtedUntil = now + m.doubt
-			}
-			k.grip = asking
-			n.engaged++
-			take = append(take, k.name)
-		case k.owner == n.self && k.target != n.self && k.grip == holding:
-			if (k.wanted || n.agrees(k.target)) && due(max(n.settledAt, k.target.doubtedUntil)) {
-				n.drop(k)
-			}
-		}
-		return k.owner == k.target
-	})
-	return take
-}
-
-// turn returns when this member may ask for a free key.
-func (n *Nominator) turn(k *key) Time {
-	switch since := max(k.since, n.began); {
-	case k.target == n.self:
-		return 0
-	case k.wanted || n.agrees(k.target):
-		return max(since, k.target.gainedAt) + timing.Neglect(n.ttl) + n.stagger(k, 0)
-	default:
-		return since + timing.Courtesy(n.ttl) + n.stagger(k, 0)
-	}
-}
-
-// stagger keeps members from asking for one key at one moment. It has few values,
-// so that many keys share each wake.
-func (n *Nominator) stagger(k *key, round Time) Time {
-	return Time(mix(k.hash^n.salt+uint64(round))%8) * timing.Retry(n.ttl)
 }
 
 func (n *Nominator) drop(k *key) {

@@ -289,3 +289,23 @@ func BenchmarkPlanOf100000Keys(b *testing.B) {
 		w.actors[0].plan(w.now)
 	}
 }
+
+func TestALargeShareIsAskedForAPieceAtATime(t *testing.T) {
+	keys, n := names(0, 20*mostAsking), New("a", "", ttl)
+	n.List(0, keys)
+	n.Serve(0, true)
+	n.Synced(0, true)
+	n.SeeMember(0, "a", n.Step(0).Note)
+	var asked []string
+	for won := range len(keys) {
+		if asked = append(asked, n.Step(ttl).Take...); len(asked) != min(mostAsking, len(keys)-won) {
+			t.Fatalf("with %d keys won, %d are being asked for", won, len(asked))
+		}
+		n.Taken(ttl, asked[0], true)
+		n.SeeOwner(ttl, asked[0], "a")
+		asked = asked[1:]
+	}
+	if orders := n.Step(2 * ttl); !orders.AtRest {
+		t.Errorf("with all keys won: %+v", orders)
+	}
+}

@@ -21,3 +21,7 @@ func Doubt[D Span](ttl, last D) D { return min(max(2*last, 8*ttl), 256*ttl) }
 
 // Rebuff is how long a member waits to ask again for a key, given its last wait.
 func Rebuff[D Span](ttl, last D) D { return min(max(2*last, Retry(ttl)), ttl/5) }
+
+// Rescan is how long a member waits to look again through so many keys that are on
+// the move. It is zero for a few, and keeps a long list from taking all of a core.
+func Rescan[D Span](ttl D, keys int) D { return D(keys/2048) * Retry(ttl) / 16 }
