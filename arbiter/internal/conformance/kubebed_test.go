@@ -187,7 +187,7 @@ func (c counting) Create(ctx context.Context, lease *coordinationv1.Lease, optio
 }
 
 func (c counting) Update(ctx context.Context, lease *coordinationv1.Lease, options metav1.UpdateOptions) (*coordinationv1.Lease, error) {
-	if spec := lease.Spec; options.DryRun == nil && (!strings.HasPrefix(*spec.HolderIdentity, c.name+"_") || spec.RenewTime.Equal(spec.AcquireTime)) {
+	if spec := lease.Spec; options.DryRun == nil && (spec.HolderIdentity == nil || !strings.HasPrefix(*spec.HolderIdentity, c.name+"_") || spec.RenewTime.Equal(spec.AcquireTime)) {
 		c.writes.Add(1)
 	}
 	return c.Leases.Update(ctx, lease, options)
