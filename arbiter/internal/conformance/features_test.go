@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/chromedp/chromedp"
 
@@ -76,22 +77,34 @@ var featureSuite = map[string]func(*drivertest.Fleet, remoteBed){
 		}
 		fails(f, 0, append([]string{"status"}, b.flags()...), "6 shards")
 	},
-	"TheDashboardFollowsAFailover": func(f *drivertest.Fleet, b remoteBed) {
-		c, _ := startCommands(f, local.Spec{Flags: b.flags()})
-		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-		browser, quit := chromedp.NewExecAllocator(f.Context(), options...)
-		defer quit()
-		tab, closeTab := chromedp.NewContext(browser)
-		defer closeTab()
-		shows := func(wanted string) {
-			drivertest.Eventually(f, "the page says that "+wanted, func() bool {
-				text := must(chromedp.Run(tab, chromedp.Evaluate[string]("document.body.innerText")))
-				return strings.Contains(text, wanted) && !strings.Contains(text, "undefined") && !strings.Contains(text, "NaN")
-			})
-		}
-		f.Must(chromedp.Do(tab, chromedp.Navigate("http://"+c.Member("c").HTTP)))
-		shows("a leads")
-		c.Must(c.Member("a").Kill())
-		shows("b leads")
-	},
+}
+
+// A browser takes all of a small machine, so this does not run beside the other tests.
+func TestTheDashboardFollowsAFailover(t *testing.T) {
+	for name, newBed := range map[string]func(testing.TB) remoteBed{
+		"postgres":   func(tb testing.TB) remoteBed { return startPostgres(tb).bed(tb) },
+		"etcd":       func(tb testing.TB) remoteBed { return startEtcd(tb).bed(tb) },
+		"kubernetes": func(tb testing.TB) remoteBed { return startAPIServer(tb).bed(tb) },
+	} {
+		t.Run(name, func(t *testing.T) { watchFailover(t, newBed(t)) })
+	}
+}
+
+func watchFailover(t *testing.T, b remoteBed) {
+	c, _ := startCommands(t, local.Spec{Flags: b.flags()})
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	browser, quit := chromedp.NewExecAllocator(t.Context(), options...)
+	defer quit()
+	tab, closeTab := chromedp.NewContext(browser)
+	defer closeTab()
+	shows := func(wanted string) {
+		drivertest.Eventually(t, "the page says that "+wanted, func() bool {
+			text := must(chromedp.Run(tab, chromedp.Evaluate[string]("document.body.innerText")))
+			return strings.Contains(text, wanted) && !strings.Contains(text, "undefined") && !strings.Contains(text, "NaN")
+		})
+	}
+	c.Must(chromedp.Do(tab, chromedp.Navigate("http://"+c.Member("c").HTTP)))
+	shows("a leads")
+	c.Must(c.Member("a").Kill())
+	shows("b leads")
 }

@@ -40,6 +40,7 @@ type inbox struct {
 	heard           Time
 	said            Flags
 	profile         *Profile // nil until one comes
+	outdated        bool     // a later profile has gone missing
 	behind          bool     // a status of its present account has gone missing
 	hearsUs         bool
 	roundTrip       Duration
@@ -189,6 +190,7 @@ func (m *Member) receive(now Time, p *peer, incarnation uint64, status *Status) 
 	if status.Profile != nil {
 		m.takeProfile(now, p, status)
 	}
+	p.outdated = status.Edition != p.edition
 	if m.votes() {
 		m.takeStands(now, p, status)
 		for _, request := range status.Requests {
@@ -197,7 +199,7 @@ func (m *Member) receive(now Time, p *peer, incarnation uint64, status *Status) 
 	}
 	if p.place != noPlace {
 		// An answer counts only beside the stance with which it was sent.
-		if p.profile != nil && status.Edition == p.edition {
+		if p.profile != nil && !p.outdated {
 			m.takeAnswers(now, p, status)
 		}
 		m.takeNews(now, p, status)

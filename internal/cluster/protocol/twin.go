@@ -29,7 +29,7 @@ func (m *Member) twinWitness(p *peer) (name string, found bool) {
 		return "", false
 	}
 	for _, witness := range m.council.places {
-		if witness == nil || witness == m.self || witness.profile == nil || !witness.presence.heard {
+		if witness == nil || witness == m.self || witness.profile == nil || witness.outdated || !witness.presence.heard {
 			continue
 		}
 		if slices.ContainsFunc(witness.profile.Contacts, func(c Contact) bool {

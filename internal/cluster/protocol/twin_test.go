@@ -43,3 +43,19 @@ func TestProcessesStartedTogetherUnderOneNameAreBothShunned(t *testing.T) {
 		s.expect("b")
 	})
 }
+
+// b hears nobody, so it never learns that a has missed its news.
+func TestAnOutdatedWitnessShunsNobody(t *testing.T) {
+	eachSeed(t, 4, func(s scene) {
+		s.settle()
+		s.isolate(b)
+		s.hosts[c].restart()
+		s.hosts[d].restart()
+		s.run(ttl)
+		s.Heal(b, a)
+		s.run(4 * ttl)
+		if len(s.leaders()) != 1 {
+			s.t.Errorf("nobody leads, and a shuns %v", s.hosts[a].member.Twins(s.hosts[a].now()))
+		}
+	})
+}
