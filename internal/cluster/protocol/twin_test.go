@@ -51,7 +51,7 @@ func TestAnOutdatedWitnessShunsNobody(t *testing.T) {
 		s.isolate(b)
 		s.hosts[c].restart()
 		s.hosts[d].restart()
-		s.run(ttl)
+		s.run(4 * ttl)
 		s.Heal(b, a)
 		s.run(4 * ttl)
 		if len(s.leaders()) != 1 {
