@@ -3,12 +3,17 @@
 package release
 
 import (
+	"bufio"
+	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -24,10 +29,11 @@ type shown struct {
 }
 
 var (
-	commandLine = regexp.MustCompile(`^(\$ )?(hustings .*)`)
+	commandLine = regexp.MustCompile(`^(\$ )?(hustings(?:-fleet)? .*)`)
 	exitCode    = regexp.MustCompile(`#.*exits? with (\d+)`)
-	// These need a cluster, other hosts or a person, or are tested at length elsewhere.
-	onlyParsed = regexp.MustCompile(`^hustings (node|run|cron|campaign|copy-to|status|resign|ui|demo|check lease)\b|--peers`)
+	endless     = regexp.MustCompile(`^\S+ (node|run|cron|ui|demo --ui)\b`)
+	// These need a cluster or other hosts, or take minutes. The tutorial and other tests run them.
+	onlyParsed = regexp.MustCompile(`^\S+ (status|resign|check lease)\b|--peers`)
 )
 
 func commandsIn(block string) (commands []shown) {
@@ -53,13 +59,20 @@ func commandsIn(block string) (commands []shown) {
 
 // Each page's commands run in order, in a directory of its own.
 func TestCommandsInTheDocs(t *testing.T) {
-	path := filepath.Dir(testcluster.Build(t)) + string(os.PathListSeparator) + os.Getenv("PATH")
+	path := programs(t)
 	measured := regexp.MustCompile(`\d[\d.,]* ?(µs|ms|s|kB|KiB|MiB|GiB)\b`)
 	ran := 0
 	for _, page := range pages() {
+		if filepath.Base(page) == tutorial {
+			continue
+		}
 		dir := t.TempDir()
 		for _, block := range fence.FindAllStringSubmatch(read(t, page), -1) {
 			for _, command := range commandsIn(block[2]) {
+				if endless.MatchString(command.line) {
+					stay(t, path, command.line)
+					continue
+				}
 				if onlyParsed.MatchString(command.line) {
 					flags := regexp.MustCompile(` (-- |&|#|>).*`).ReplaceAllString(command.line, "")
 					command = shown{line: flags + " --help", code: "0"}
@@ -96,22 +109,8 @@ func outsideModule(t *testing.T, name, source string) string {
 	return dir
 }
 
-// goIn joins the Go that a page shows, under the imports that it leaves out.
-func goIn(t *testing.T, page string, imports ...string) string {
-	source := "package main\n"
-	for _, path := range imports {
-		source += fmt.Sprintf("import %q\n", strings.Replace(path, "~", module, 1))
-	}
-	for _, block := range fence.FindAllStringSubmatch(read(t, filepath.Join(checkout, page)), -1) {
-		if block[1] == "go" {
-			source += block[2]
-		}
-	}
-	return source
-}
-
 func TestProgramInTheReadme(t *testing.T) {
-	source := goIn(t, "README.md", "context", "log", "os", "~")
+	source := goIn(t, filepath.Join(checkout, "README.md"))
 	source = regexp.MustCompile(`localhost:\d+`).ReplaceAllStringFunc(source, func(string) string { return freeAddress(t) })
 	dir := outsideModule(t, "main.go", source)
 	fromGit(t, dir, "build", "-o", "service")
@@ -142,9 +141,79 @@ func TestProgramInTheReadme(t *testing.T) {
 	}
 }
 
-func TestAlgorithmInTheDocs(t *testing.T) {
-	source := goIn(t, "docs/own-algorithm.md", "slices", "testing", "~/check", "~/election", "~/sim", "~/topology")
-	dir := outsideModule(t, "laps_test.go", source)
-	fromGit(t, dir, "get", "-t", ".")
-	fromGit(t, dir, "test", "-vet=off")
+// The tutorial is one session in a shell. Where a reader would wait a moment and look
+// again, so does this.
+func TestTutorial(t *testing.T) {
+	script := `set -e
+trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
+eventually() { until "$@"; do sleep 0.1; done; }
+fails() { "$@"; [ $? = 1 ]; }
+`
+	for _, block := range fence.FindAllStringSubmatch(read(t, find(t, tutorial)), -1) {
+		script += block[2]
+	}
+	script = regexp.MustCompile(`(?m)^hustings status +# exits with 1`).ReplaceAllString(script, "eventually fails hustings status")
+	script = regexp.MustCompile(`(?m)^hustings status$`).ReplaceAllString(script, `eventually hustings status; eventually sh -c 'grep $(hustings status --json | sed -n "s/^  .token.: \([0-9]*\),/\1/p") work.log </dev/null'`)
+	script = regexp.MustCompile(`localhost:\d+`).ReplaceAllStringFunc(script, func(string) string { return freeAddress(t) })
+	ctx, cancel := context.WithTimeout(t.Context(), 2*testcluster.Patience)
+	defer cancel()
+	shell := exec.CommandContext(ctx, "bash", "-c", script)
+	shell.Dir, shell.Env = t.TempDir(), append(local.Environ(), "PATH="+programs(t))
+	shell.Cancel = func() error { return shell.Process.Signal(syscall.SIGTERM) }
+	output(t, shell)
+	worked := regexp.MustCompile(`(?m)^(.) works, with token (\d+)$`).FindAllStringSubmatch(read(t, shell.Dir+"/work.log"), -1)
+	if len(worked) < 3 || worked[0][1] != "a" || !slices.IsSortedFunc(worked, func(a, b []string) int { return strings.Compare(a[2], b[2]) }) {
+		t.Errorf("the log has %q", worked)
+	}
+}
+
+const tutorial = "tutorial.md"
+
+func find(t *testing.T, name string) string {
+	i := slices.IndexFunc(pages(), func(page string) bool { return filepath.Base(page) == name })
+	if i < 0 {
+		t.Fatalf("there is no page %s", name)
+	}
+	return pages()[i]
+}
+
+// programs returns a PATH with both programs on it.
+func programs(t *testing.T) string {
+	dir := filepath.Dir(testcluster.Build(t))
+	run(t, filepath.Join(checkout, "arbiter"), "go", "build", "-o", dir, "./cmd/hustings-fleet")
+	return dir + string(os.PathListSeparator) + os.Getenv("PATH")
+}
+
+// stay runs a command that would go on for ever, with this machine for every host
+// and a stand-in for every file. It must get as far as its first line, and then stop in good order.
+func stay(t *testing.T, path, line string) {
+	dir, addresses := t.TempDir(), map[string]string{}
+	line = regexp.MustCompile(` +(&|#.*)$`).ReplaceAllString(line, "")
+	line = regexp.MustCompile(`[\w.]+:\d{4}\b`).ReplaceAllStringFunc(line, func(address string) string {
+		addresses[address] = cmp.Or(addresses[address], freeAddress(t))
+		return addresses[address]
+	})
+	line = regexp.MustCompile(`--secret-file \S+`).ReplaceAllString(line, "--secret-file secret")
+	line = regexp.MustCompile(` -- .*`).ReplaceAllString(line, " -- true")
+	line = strings.Replace(line, "@127.0.0.1/", "@"+freeAddress(t)+"/", 1)
+	if strings.HasSuffix(line, "ui") {
+		line += " --http " + freeAddress(t)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), testcluster.Patience)
+	defer cancel()
+	shell := exec.CommandContext(ctx, "sh", "-c", "hustings keygen > secret; exec "+line+" 2>&1")
+	shell.Dir, shell.Env = dir, append(local.Environ(), "PATH="+path)
+	pipe, err := shell.StdoutPipe()
+	if err := cmp.Or(err, shell.Start()); err != nil {
+		t.Fatal(err)
+	}
+	said := ""
+	for lines, up := bufio.NewScanner(pipe), false; lines.Scan(); {
+		if said += lines.Text() + "\n"; !up && (strings.Contains(said, "msg=started") || strings.Contains(said, "http://")) {
+			up = shell.Process.Signal(syscall.SIGTERM) == nil
+		}
+	}
+	if err := shell.Wait(); err != nil {
+		t.Errorf("%s: %v\n%s", line, err, said)
+	}
 }
