@@ -4,6 +4,7 @@ package browsertest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http/httptest"
 	"os"
@@ -44,13 +45,27 @@ func crowd(tb testing.TB, keys int, ttl time.Duration) (a, c string) {
 	for i := range list {
 		list[i] = strconv.Itoa(i)
 	}
+	var sets []*hustings.Shards
 	for _, name := range []string{"a", "b"} {
 		set, err := cluster.Node(name).Shards("tenants")
 		must(err)
-		must(set.Set(list))
+		sets = append(sets, set)
 		go func() {
 			_ = set.Lead(tb.Context(), func(ctx context.Context, _ string, _ hustings.Tenure) error { <-ctx.Done(); return nil })
 		}()
+	}
+	// The keys come in steps, as three members and a browser share this machine.
+	for listed := 0; listed < keys; {
+		listed = min(listed+10_000, keys)
+		must(errors.Join(sets[0].Set(list[:listed]), sets[1].Set(list[:listed])))
+		again, deadline := time.Tick(20*time.Millisecond), time.After(testcluster.Patience)
+		for sets[0].Status().Owned+sets[1].Status().Owned < listed {
+			select {
+			case <-again:
+			case <-deadline:
+				tb.Fatalf("the keys found no owners: %+v", sets[0].Status())
+			}
+		}
 	}
 	address := func(name string) string {
 		server := httptest.NewServer(hustingshttp.Handler(cluster.Node(name)))
@@ -104,7 +119,7 @@ func TestDashboardOfRunWithShards(t *testing.T) {
 // BenchmarkDashboard measures, beside 100,000 keys, from asking for the page until it
 // has drawn its list, and from a change of the search until it has drawn the answer.
 func BenchmarkDashboard(b *testing.B) {
-	a, _ := crowd(b, 100_000, 5*time.Second)
+	a, _ := crowd(b, 100_000, 10*time.Second)
 	p := newPage(b, false)
 	p.open(a)
 	p.sees(".shards", "100,000 of 100,000 keys owned")

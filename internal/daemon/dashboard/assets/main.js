@@ -32,7 +32,7 @@ const column = html("div", { class: "stack" }, leader.element, changeCard);
 const board = html("div", { class: "board", hidden: true }, column, meshCard, sets, members.element, listing.element);
 // In the demo, nothing that comes and goes may push the buttons down.
 if (demo) board.append(terms);
-else board.prepend(terms);
+else meshCard.after(terms);
 const parts = demo ? [loss, board, warnings] : [loss, warnings, board];
 document.body.append(masthead(subject, pulse), html("main", { class: "stack" }, ...parts));
 
@@ -89,6 +89,7 @@ function draw() {
   listing.reveal(report?.election ?? "");
   drawNotices(report);
   redraw(sets, report?.shards, () => (report?.shards ?? []).map(shardCard));
+  changeCard.hidden = !demo && !report?.leader && cluster.changes.length === 0;
   redraw(changes, [cluster.changes, cluster.faults, new Date().getDate()], () => [history(cluster)]);
 
   const seats = cluster.members

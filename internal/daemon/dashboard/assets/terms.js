@@ -24,6 +24,6 @@ export function changeOfTerms({ current, next, settings, waits_for, note }) {
       ...own,
       ["Waits for", waits_for.join(", ")],
     ]),
-    html("p", { class: "soft" }, `${note[0].toUpperCase()}${note.slice(1)}.`),
+    html("details", {}, html("summary", {}, "What would finish it"), `${note[0].toUpperCase()}${note.slice(1)}.`),
   ];
 }
