@@ -2,7 +2,6 @@ package protocol
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"slices"
 
@@ -175,17 +174,12 @@ func (m *Member) List(now Time) []Listing {
 	return all
 }
 
-// Grants yields the keys of a shard set that this voter has granted.
-func (m *Member) Grants(set string) iter.Seq2[string, lease.Grant] {
-	return func(yield func(string, lease.Grant) bool) {
-		if f := m.files.get(set + KeyMark); f != nil {
-			for _, election := range f.keys.names {
-				if !yield(election[len(f.name):], m.voter.Grant(election)) {
-					return
-				}
-			}
-		}
+// Owners counts the keys of a shard set that this voter has granted to each member.
+func (m *Member) Owners(set string) map[string]int {
+	if f := m.files.get(set + KeyMark); f != nil {
+		return maps.Clone(f.owners)
 	}
+	return nil
 }
 
 // Notes returns the notes of the members of a shard set that this voter hears.

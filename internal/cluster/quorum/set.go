@@ -49,12 +49,8 @@ func (n *Node) JoinSet(name string, settings driver.Settings, host driver.SetHos
 
 // surveySet describes a shard set by this voter's own grants, or returns nil if it is not in use.
 func (n *Node) surveySet(name string) *status.Shards {
-	owned := map[string]int{}
 	n.mutex.Lock()
-	notes := n.member.Notes(name)
-	for _, grant := range n.member.Grants(name) {
-		owned[grant.Holder.Name]++
-	}
+	notes, owned := n.member.Notes(name), n.member.Owners(name)
 	n.mutex.Unlock()
 	if len(notes)+len(owned) == 0 {
 		return nil
