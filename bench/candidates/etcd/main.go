@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"log"
 	"sync/atomic"
 	"time"
 
@@ -35,7 +36,11 @@ func start(s candidate.Settings) candidate.Candidate {
 	go func() {
 		for {
 			session, err := concurrency.NewSession(client, options...)
-			candidate.Must(err)
+			if err != nil { // the servers may be between leaders
+				log.Print(err)
+				time.Sleep(100 * time.Millisecond)
+				continue
+			}
 			// Clusters share the servers, and each has its own secret.
 			election := concurrency.NewElection(session, "/bench/"+s.Secret)
 			if election.Campaign(session.Ctx(), s.Name) == nil {

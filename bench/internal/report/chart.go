@@ -52,7 +52,7 @@ type Chart struct {
 const (
 	plotWidth, plotHeight = 340, 340
 	margin, top           = 56, 36
-	legendWidth           = 170
+	legendWidth           = 190
 )
 
 // SVG draws the chart, on a background of its own so that it suits a dark page too.

@@ -166,7 +166,7 @@ func (c *cluster) finish(err *error) {
 	if *err != nil {
 		var said []string
 		for _, p := range c.processes {
-			said = append(said, fmt.Sprintf("%s: %q", p.Name, p.LastLine()))
+			said = append(said, fmt.Sprintf("%s: %.160q", p.Name, p.LastLine()))
 		}
 		*err = fmt.Errorf("%w (%s)", *err, strings.Join(said, "; "))
 	}

@@ -3,19 +3,25 @@ package checker
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/hustings/hustings/election"
 	"github.com/hustings/hustings/internal/lab/checker/explore"
 	"github.com/hustings/hustings/internal/lab/checker/intern"
 )
 
-// event is one thing that can happen next.
+// event is one thing that can happen next. With a fifth field the compiler would
+// keep it in memory instead of registers, which slows a search.
 type event struct {
 	kind    eventKind
 	outcome int32 // of its step's draws
 	node    int
-	queue   int // for a message: its queue's index in the state
-	index   int // of a message in its queue, of a timer in its local, or the argument of a notice
+	subject
+}
+
+type subject struct {
+	queue int // for a message: its queue's index in the state
+	index int // of a message in its queue, of a timer in its local, or the argument of a notice
 }
 
 type eventKind uint8
@@ -116,6 +122,22 @@ func (x *expander) surveyNode(state explore.State, l *local, timersMayFire bool)
 		x.events = append(x.events, event{kind: eventStart, node: l.node})
 		return true
 	}
+	if x.timed() || x.reorder || x.loss || l.crashed {
+		urgent = x.surveyQueues(state, l)
+	} else {
+		x.surveyHeads(state, l)
+	}
+	for index, t := range l.timers {
+		if t.left == 0 && timersMayFire || t.left == awaiting && !x.awaitsMessage(state, l.node) {
+			urgent = true
+			x.events = append(x.events, event{kind: eventTimeout, node: l.node, subject: subject{index: index}})
+		}
+	}
+	return urgent
+}
+
+// surveyQueues lists what may happen to the messages for a node, and says whether any is due.
+func (x *expander) surveyQueues(state explore.State, l *local) (urgent bool) {
 	events := x.events
 	for _, at := range x.inbound[l.node] {
 		if state[at] == emptyQueue {
@@ -125,21 +147,28 @@ func (x *expander) surveyNode(state explore.State, l *local, timersMayFire bool)
 		urgent = urgent || q.due
 		for _, index := range q.ready {
 			if !l.crashed {
-				events = append(events, event{eventDeliver, 0, l.node, at, index})
+				events = append(events, event{eventDeliver, 0, l.node, subject{at, index}})
 			}
 			if x.loss || l.crashed {
-				events = append(events, event{eventLose, 0, l.node, at, index})
+				events = append(events, event{eventLose, 0, l.node, subject{at, index}})
 			}
 		}
 	}
 	x.events = events
-	for index, t := range l.timers {
-		if t.left == 0 && timersMayFire || t.left == awaiting && !x.awaitsMessage(state, l.node) {
-			urgent = true
-			x.events = append(x.events, event{kind: eventTimeout, node: l.node, index: index})
-		}
-	}
 	return urgent
+}
+
+// surveyHeads is surveyQueues for the commonest model, in which the first message of each
+// queue may arrive. Its loop has no branch, as no processor can predict which are empty.
+func (x *expander) surveyHeads(state explore.State, l *local) {
+	inbound, count := x.inbound[l.node], len(x.events)
+	x.events = slices.Grow(x.events, len(inbound))
+	events := x.events[:count+len(inbound)]
+	for _, at := range inbound {
+		events[count] = event{eventDeliver, 0, l.node, subject{at, 0}}
+		count += int((uint64(state[at]) + math.MaxUint32) >> 32) // 1 unless it is emptyQueue
+	}
+	x.events = x.events[:count]
 }
 
 // arrivalsPending reports whether this tick still has a start or a delivery to come.
@@ -197,21 +226,28 @@ func (x *expander) apply(state explore.State, e event) *step {
 	if x.observe != nil {
 		x.observe(e, state)
 	}
+	var s *step
+	var taken item
 	switch e.kind {
+	case eventDeliver: // as stepFor would, but most events are these, so it is worth a call less
+		q := x.queues.Get(state[e.queue])
+		if taken = q.first; e.index > 0 {
+			taken = q.items[e.index]
+		}
+		s = x.steps.Get(stepOf(state[e.node], inputLetter, taken.letter)).after(e.outcome)
+		if len(q.items) == 1 {
+			state[e.queue] = emptyQueue
+		} else {
+			x.remove(state, e)
+		}
 	case eventTick:
 		x.tick(state)
 		return &noStep
 	case eventLose:
 		x.remove(state, e)
 		return &noStep
-	}
-	s := x.stepFor(state, e)
-	var taken item
-	if e.kind == eventDeliver {
-		if x.roundTrips {
-			taken = x.queues.Get(state[e.queue]).items[0]
-		}
-		x.remove(state, e)
+	default:
+		s = x.stepFor(state, e)
 	}
 	state[e.node] = s.next
 	for _, sent := range s.sends {
@@ -244,18 +280,10 @@ func (x *expander) stepFor(state explore.State, e event) *step {
 	case eventNotice:
 		kind, argument = inputHost, uint32(e.index)
 	}
-	s := x.steps.Get(stepOf(state[e.node], kind, argument))
-	for range e.outcome {
-		s = s.other
-	}
-	return s
+	return x.steps.Get(stepOf(state[e.node], kind, argument)).after(e.outcome)
 }
 
 func (x *expander) remove(state explore.State, e event) {
-	if len(x.queues.Get(state[e.queue]).items) == 1 {
-		state[e.queue] = emptyQueue
-		return
-	}
 	state[e.queue] = x.edits.Get(editOf(state[e.queue], editRemove, uint32(e.index)))
 }
 

@@ -36,7 +36,7 @@ func (x *expander) orphaned(state explore.State, l *local) bool {
 func (x *expander) surveyOrphans(state explore.State) (urgent bool) {
 	for node, l := range x.here {
 		if x.orphaned(state, l) {
-			x.events = append(x.events, event{kind: eventNotice, node: node, index: int(hostNotice)})
+			x.events = append(x.events, event{kind: eventNotice, node: node, subject: subject{index: int(hostNotice)}})
 			urgent = urgent || l.waited >= instance.NoticeAfter(x.maxDelay)
 		}
 	}
@@ -54,7 +54,7 @@ func (x *expander) surveyFaults() {
 	if changes := down + 2*recovered; len(x.events) == 0 && x.notices && changes > 0 {
 		for _, node := range x.setup.Adrift(x.outcome()) {
 			if l := x.here[node]; l.roused < changes && !l.stopped {
-				x.events = append(x.events, event{kind: eventNotice, node: node, index: int(hostRouse) + changes})
+				x.events = append(x.events, event{kind: eventNotice, node: node, subject: subject{index: int(hostRouse) + changes}})
 			}
 		}
 	}

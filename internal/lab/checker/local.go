@@ -99,6 +99,14 @@ type step struct {
 	beyond bool  // it takes the process past the last term
 }
 
+// after returns the outcome of the draws that comes so many after this one.
+func (s *step) after(outcomes int32) *step {
+	for range outcomes {
+		s = s.other
+	}
+	return s
+}
+
 type send struct {
 	queue  int // its index in a state
 	to     int

@@ -10,6 +10,7 @@ import (
 // it is sorted instead, so that the order of sending does not tell states apart.
 type queue struct {
 	items []item
+	first item  // a copy of items[0], which saves a cache miss
 	ready []int // the items that may arrive next, one of each kind
 	due   bool  // an item must arrive before time moves on
 }
@@ -72,6 +73,9 @@ func (m *model) computeEdit(key editKey) uint32 {
 
 func (m *model) addQueue(items []item) uint32 {
 	q := queue{items: items, due: m.timed() && len(items) > 0 && items[0].left == 0}
+	if len(items) > 0 {
+		q.first = items[0]
+	}
 	var key []byte
 	for i, it := range items {
 		key = binary.AppendUvarint(binary.AppendUvarint(key, uint64(it.letter)), uint64(it.left<<markBits|it.marks))

@@ -100,7 +100,7 @@ func (x *expander) drain(state explore.State, node, at int) {
 		if first < 0 {
 			return
 		}
-		x.apply(state, event{eventDeliver, 0, node, at, q.ready[first]})
+		x.apply(state, event{eventDeliver, 0, node, subject{at, q.ready[first]}})
 	}
 }
 

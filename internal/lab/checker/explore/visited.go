@@ -25,7 +25,8 @@ const shardCount = 64
 type shard struct {
 	slots []uint64
 	used  int
-	_     [32]byte // a cache line to itself
+	limit int // how many may be used before it grows
+	_     [24]byte // a cache line to itself
 }
 
 func (v *visited) shardOf(hash uint64) *shard { return &v[hash%shardCount] }
@@ -46,7 +47,7 @@ func (s *shard) home(hash uint64) uint64 {
 
 // add inserts hash and says whether it is new.
 func (s *shard) add(hash uint64) bool {
-	if 5*s.used >= 4*len(s.slots) {
+	if s.used >= s.limit {
 		s.grow()
 	}
 	slot := s.find(hash)
@@ -68,9 +69,20 @@ func (s *shard) find(hash uint64) *uint64 {
 	return &s.slots[i]
 }
 
+// Up to roomySlots, which is 8 MiB for the set, a shard spends memory to save time:
+// it stays half empty and grows in long strides. Beyond that, memory is what ends a search.
+const roomySlots = 1 << 14
+
 func (s *shard) grow() {
 	old := s.slots
-	s.slots = make([]uint64, max(16, len(old)+len(old)/2))
+	if len(old) < roomySlots {
+		s.slots = make([]uint64, max(16, 4*len(old)))
+	} else {
+		s.slots = make([]uint64, len(old)+len(old)/2)
+	}
+	if s.limit = len(s.slots) * 4 / 5; len(s.slots) < roomySlots {
+		s.limit = len(s.slots) / 2
+	}
 	for _, hash := range old {
 		if hash != 0 {
 			*s.find(hash) = hash
@@ -90,7 +102,7 @@ func (s *shard) touch(hash uint64) uint64 {
 // recent is a few of the fingerprints that one worker has lately sent to be looked
 // up. Neighbours in a level share most of their successors, and this fits in the
 // processor's cache, so it spares the visited set most of its lookups.
-type recent [1 << 12]uint64
+type recent [1 << 14]uint64
 
 // repeats remembers hash, and says whether it is known to have come before.
 func (r *recent) repeats(hash uint64) bool {
