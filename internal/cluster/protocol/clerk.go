@@ -177,7 +177,10 @@ func (m *Member) touch(now Time, election string) {
 	f.setOwner(election, m.voter.Grant(election).Holder.Name)
 	m.keys += len(f.keys.names)
 	for _, s := range f.stands {
-		m.tell(s.peer, topic{election: election}, now)
+		if p := s.peer; p.linked {
+			p.news.push(topic{election: election}, m.keys)
+			m.urge(p, now)
+		}
 	}
 }
 

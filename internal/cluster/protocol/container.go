@@ -55,6 +55,15 @@ func (q *queue[T]) add(item T) {
 	}
 }
 
+// push adds an item that may come twice. It spares the search while fewer than some number wait.
+func (q *queue[T]) push(item T, few int) {
+	if len(q.items) < few {
+		q.items = append(q.items, item)
+	} else {
+		q.add(item)
+	}
+}
+
 func (q *queue[T]) empty() bool { return len(q.items) == 0 }
 
 func (q *queue[T]) pop() T {

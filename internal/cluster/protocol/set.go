@@ -33,12 +33,13 @@ type Set struct {
 	advisers lease.Set // as of the last look at every key
 	synced   bool
 	sighted  queue[string]
-	changed  []string
+	changed  []*key
 	notes    table[string] // as last reported
 }
 
 // key is what the voters say of one key.
 type key struct {
+	name    string
 	grants  []grant
 	owner   string // as last reported
 	token   lease.Token
@@ -120,7 +121,7 @@ func (s *Set) tend(now Time, b *Bid) Time {
 func (s *Set) takeOwner(now Time, place int, name string, owner Owner) {
 	k := s.keys.get(name)
 	if k == nil {
-		k = new(key)
+		k = &key{name: name}
 		s.keys.set(name, k)
 	}
 	k.withdraw(place)
@@ -133,7 +134,7 @@ func (s *Set) takeOwner(now Time, place int, name string, owner Owner) {
 		s.bids[name].seeFree(now, place)
 	}
 	if !k.changed {
-		k.changed, s.changed = true, append(s.changed, name)
+		k.changed, s.changed = true, append(s.changed, k)
 	}
 }
 
@@ -162,15 +163,15 @@ func (s *Set) advance(now Time) Time {
 	synced := p.member.council.roll.Quorum(advisers)
 	if synced {
 		if advisers != s.advisers {
-			s.changed = append(s.changed[:0], s.keys.names...)
+			s.changed = append(s.changed[:0], s.keys.values...)
 			for _, name := range slices.Concat(s.notes.names, p.colleagues.names) {
 				s.sighted.add(name)
 			}
 		}
 		s.advisers = advisers
 		s.reportMembers()
-		for _, name := range s.changed {
-			s.reportOwner(name)
+		for _, k := range s.changed {
+			s.reportOwner(k)
 		}
 		s.changed = nil
 	}
@@ -196,8 +197,8 @@ func (s *Set) reportMembers() {
 }
 
 // reportOwner takes a key to be owned from when a quorum gives one grant until a quorum does not.
-func (s *Set) reportOwner(name string) {
-	k, roll := s.keys.get(name), s.part.member.council.roll
+func (s *Set) reportOwner(k *key) {
+	roll := s.part.member.council.roll
 	k.changed, k.grants = false, slices.DeleteFunc(k.grants, func(g grant) bool { return g.voters == 0 })
 	var owner grant
 	for i := range k.grants {
@@ -208,9 +209,9 @@ func (s *Set) reportOwner(name string) {
 	}
 	if owner.name != k.owner || owner.token != k.token {
 		k.owner, k.token, s.highest = owner.name, owner.token, max(s.highest, owner.token)
-		s.watcher.SeeOwner(name, owner.name, owner.token)
+		s.watcher.SeeOwner(k.name, owner.name, owner.token)
 	}
 	if len(k.grants) == 0 {
-		s.keys.remove(name)
+		s.keys.remove(k.name)
 	}
 }
