@@ -61,7 +61,8 @@ func listingText(listing status.Listing) string {
 func elsewhere(ctx context.Context, client driver.Client, election string) string {
 	listing, err := list(ctx, client)
 	if err != nil || len(listing.Elections)+len(listing.ShardSets) == 0 ||
-		slices.ContainsFunc(listing.Elections, func(e status.Election) bool { return e.Election == election }) {
+		slices.ContainsFunc(listing.Elections, func(e status.Election) bool { return e.Election == election }) ||
+		slices.ContainsFunc(listing.ShardSets, func(s status.Spread) bool { return s.Set == election }) {
 		return ""
 	}
 	return fmt.Sprintf("\nNobody stands in %q. The cluster has %s and %s: see them with --all.\n",

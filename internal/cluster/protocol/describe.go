@@ -167,7 +167,12 @@ func (m *Member) List(now Time) []Listing {
 			line.Owners = map[string]int{}
 			maps.Copy(line.Owners, f.owners)
 		}
-		if f.isSet() || line.Leader.Name != "" || slices.ContainsFunc(f.stands, func(s *stand) bool { return s.peer.profile != nil && !s.peer.profile.Witness }) {
+		// The members of "run --shards" watch the election of their set's name, which is not vacant for that.
+		shadowed := m.files.get(f.name+KeyMark) != nil
+		uses := func(s *stand) bool {
+			return s.peer.profile != nil && !s.peer.profile.Witness && (!shadowed || s.Standing > Unhealthy)
+		}
+		if f.isSet() || line.Leader.Name != "" || slices.ContainsFunc(f.stands, uses) {
 			all = append(all, line)
 		}
 	}

@@ -132,6 +132,9 @@ func TestShardsFollowTheMembers(t *testing.T) {
 	if said, code := r.Run("status"); code != 0 || !strings.HasPrefix(said, `All 6 shards of "default" have owners.`) {
 		t.Errorf("status exited with %d:\n%s", code, said)
 	}
+	if said, code := r.Run("status", "--all"); code != 0 || !strings.HasPrefix(said, "0 elections, 0 with a leader, and 1 shard set.") {
+		t.Errorf("status --all exited with %d:\n%s", code, said)
+	}
 	if said, code := r.Run("resign"); code != 2 || !strings.Contains(said, "shard set") {
 		t.Errorf("resign exited with %d:\n%s", code, said)
 	}
