@@ -95,10 +95,13 @@ func BenchmarkNominator(b *testing.B) {
 	}
 }
 
-// BenchmarkResignation times a handover from the end of the old leader's work,
-// and also from before a client connects to ask for it.
 func BenchmarkResignation(b *testing.B) {
-	binary := testcluster.Build(b)
+	handOver(b, testcluster.Build(b), func(c *testcluster.Cluster, leader *local.Member) { c.Must(leader.Resign(c.Context(), "")) })
+}
+
+// handOver times a handover from the end of the old leader's work, and also from
+// before a client connects to ask for it.
+func handOver(b *testing.B, binary string, resign func(c *testcluster.Cluster, leader *local.Member)) {
 	for _, disk := range []bool{false, true} {
 		b.Run(fmt.Sprint("disk=", disk), func(b *testing.B) {
 			c := testcluster.Start(b, local.Spec{Binary: binary, Size: 3, TTL: 300 * time.Millisecond, Disk: disk})
@@ -107,7 +110,7 @@ func BenchmarkResignation(b *testing.B) {
 			for b.Loop() {
 				leader, token := settle(c, random)
 				asked := time.Now()
-				c.Must(leader.Resign(c.Context(), ""))
+				resign(c, leader)
 				deposed, err := c.Await(c.Context(), func(e local.Event) bool { return e.Message == "deposed" && e.Token == token })
 				c.Must(err)
 				elected := c.Elected(token).Time

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -76,6 +77,37 @@ func (f *fleet) heap(m *local.Member) float64 {
 	return float64(bytes)
 }
 
+// awaitLeases waits until the voters hold so many between them.
+func (f *fleet) awaitLeases(count int) {
+	for ctx, held := f.Context(), 0; held != count; f.Must(ctx.Err()) {
+		time.Sleep(driver.DefaultTTL)
+		held = 0
+		for _, m := range f.voters {
+			f.Logged(m.Name, "ready")
+			asked := time.Now()
+			f.Must(m.Signal(syscall.SIGHUP))
+			_, own := f.said(m, asked, "holding", 0)
+			held += own
+		}
+	}
+}
+
+// calm keeps the collection of a start's garbage from counting as idling.
+func (f *fleet) calm() {
+	for _, m := range f.Members() {
+		f.heap(m)
+	}
+	time.Sleep(2 * driver.DefaultTTL)
+}
+
+func (f *fleet) requireNoLoss(since time.Time) {
+	for _, e := range f.Events() {
+		if e.Message == "ended" && e.Time.After(since) {
+			f.b.Errorf("%s gave up a lease: %s", e.Member, e.Line)
+		}
+	}
+}
+
 // BenchmarkShards has five members carry 100,000 keys, and compares them with five that
 // carry one election. A trial watches them idle, kills one, and waits until its keys work
 // again. The share of a core is that of the busiest process. A voter's memory is what it
@@ -100,10 +132,7 @@ func BenchmarkShards(b *testing.B) {
 					f.said(m, time.Time{}, "working", keys/5)
 				}
 				memory = max(memory, f.heap(f.voters[0])-emptyHeap)
-				for _, m := range f.Members()[1:] {
-					f.heap(m) // so that no collection of the start's garbage counts as idling
-				}
-				time.Sleep(2 * ttl)
+				f.calm()
 				spread := time.Now()
 				busiest, written := idle(b, f.Cluster, 2*ttl+rand.N(ttl/10))
 				load, traffic = load+busiest, traffic+written
@@ -117,11 +146,7 @@ func BenchmarkShards(b *testing.B) {
 					slowest = max(slowest, at.Sub(killed))
 				}
 				failovers, effort = append(failovers, slowest), effort+(totalTime(b, survivors)-before).Seconds()
-				for _, e := range f.Events() {
-					if e.Message == "ended" && e.Time.After(spread) {
-						b.Errorf("%s gave up a key: %s", e.Member, e.Line)
-					}
-				}
+				f.requireNoLoss(spread)
 				f.Must(f.Close())
 			}
 			trials := float64(len(failovers))
@@ -162,14 +187,14 @@ func BenchmarkJoined(b *testing.B) {
 			var load, traffic float64
 			for b.Loop() {
 				for _, m := range f.voters {
-					f.Until(m.Name, eligible(count))
+					f.awaitEligible(m, count)
 				}
 				time.Sleep(ttl)
-				began, used, written := time.Now(), processorTime(b, voter), figure(b, voter, "io", "wchar")
+				began, used, written := time.Now(), processorTime(b, voter), sent(b, voter)
 				time.Sleep(ttl + rand.N(ttl/10))
 				elapsed := time.Since(began).Seconds()
 				load += (processorTime(b, voter) - used).Seconds() / elapsed
-				traffic += (figure(b, voter, "io", "wchar") - written) / elapsed
+				traffic += (sent(b, voter) - written) / elapsed
 
 				old, killed := f.Member(leader.Member), time.Now()
 				f.Must(old.Kill())
@@ -188,8 +213,13 @@ func BenchmarkJoined(b *testing.B) {
 	}
 }
 
-func eligible(count int) func(status.Report) bool {
-	return func(report status.Report) bool {
-		return len(slices.DeleteFunc(report.Members, func(m status.Member) bool { return !m.Eligible })) == count
+// awaitEligible asks seldom, as the status of a crowd is costly.
+func (f *fleet) awaitEligible(voter *local.Member, count int) {
+	for ctx := f.Context(); ; time.Sleep(time.Second) {
+		report, err := voter.Status(ctx)
+		f.Must(err)
+		if len(slices.DeleteFunc(report.Members, func(m status.Member) bool { return !m.Eligible })) == count {
+			return
+		}
 	}
 }

@@ -68,23 +68,6 @@ func awaitElections(c *testcluster.Cluster, count int, member string) (first, la
 	return first, event.Time
 }
 
-// idle returns the largest share of a core that a member uses over a span, and
-// the bytes that all write in a second.
-func idle(b *testing.B, c *testcluster.Cluster, span time.Duration) (busiest, written float64) {
-	before := map[string]time.Duration{}
-	for _, m := range c.Members() {
-		before[m.Name], written = processorTime(b, m), written-figure(b, m, "io", "wchar")
-	}
-	began := time.Now()
-	time.Sleep(span)
-	elapsed := time.Since(began).Seconds()
-	for _, m := range c.Members() {
-		busiest = max(busiest, (processorTime(b, m)-before[m.Name]).Seconds()/elapsed)
-		written += figure(b, m, "io", "wchar")
-	}
-	return busiest, written / elapsed
-}
-
 // processorTime sums a member's threads, which the scheduler times more finely
 // than the ticks in /proc/PID/stat.
 func processorTime(b *testing.B, m *local.Member) (total time.Duration) {
