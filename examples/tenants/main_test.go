@@ -60,7 +60,7 @@ func (s *service) start(name string, flags ...string) {
 }
 
 func (s *service) get(replica, tenant string) (code int, body string) {
-	request, err := http.NewRequestWithContext(s.ctx, "GET", "http://"+s.addresses[replica]+"/tenants/"+tenant, nil)
+	request, err := http.NewRequestWithContext(s.ctx, http.MethodGet, "http://"+s.addresses[replica]+"/tenants/"+tenant, nil)
 	s.must(err)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

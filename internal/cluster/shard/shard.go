@@ -56,8 +56,8 @@ type Nominator struct {
 
 	stale    bool // the plan no longer follows from the roster and the owners
 	replanAt Time
-	open     []*key   // the listed keys that are not with their targets
-	ready    []*key   // those that this member may ask for, as of the last review
+	open     []*key // the listed keys that are not with their targets
+	ready    []*key // those that this member may ask for, as of the last review
 	reviewAt Time
 	wants    []uint64 // for the note
 	dropped  []string // for the next orders

@@ -297,7 +297,7 @@ func TestALargeShareIsAskedForAPieceAtATime(t *testing.T) {
 	n.Synced(0, true)
 	n.SeeMember(0, "a", n.Step(0).Note)
 	var asked []string
-	for won := range len(keys) {
+	for won := range keys {
 		if asked = append(asked, n.Step(ttl).Take...); len(asked) != min(mostAsking, len(keys)-won) {
 			t.Fatalf("with %d keys won, %d are being asked for", won, len(asked))
 		}

@@ -52,7 +52,7 @@ func TestTheWorkersConfigSpreadsItsCopies(t *testing.T) {
 	t.Parallel()
 	r := witnessed(t)
 	for _, name := range []string{"x", "y"} {
-		r.join(name, shardScript, "--config", "../../../packaging/worker.yaml") // its own --join replaces the example's
+		r.join(name, "--config", "../../../packaging/worker.yaml") // its own --join replaces the example's
 	}
 	r.spread(map[string]int{"x": 6, "y": 6})
 }

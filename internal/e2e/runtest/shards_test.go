@@ -34,11 +34,11 @@ func witnessed(t *testing.T) *rig {
 }
 
 // join starts a member that knows only the address of voter a.
-func (r *rig) join(name, script string, flags ...string) *local.Member {
+func (r *rig) join(name string, flags ...string) *local.Member {
 	r.tb.Helper()
 	m, err := r.Add(name)
 	r.Must(err)
-	m.Voters, m.Command = []string{}, []string{"sh", "-c", script, r.shared}
+	m.Voters, m.Command = []string{}, []string{"sh", "-c", shardScript, r.shared}
 	m.Flags = append([]string{"--join", r.Member("a").Address, "--grace", grace.String()}, flags...)
 	r.Must(m.Start())
 	return m
@@ -106,8 +106,8 @@ func TestShardsFollowTheMembers(t *testing.T) {
 		}
 	}
 	r.touch("ledger")
-	r.join("x", shardScript, flags("x")...)
-	r.join("y", shardScript, flags("y")...)
+	r.join("x", flags("x")...)
+	r.join("y", flags("y")...)
 	last := r.spread(map[string]int{"x": 3, "y": 3})
 	if shards := slices.Sorted(maps.Keys(last)); !slices.Equal(shards, []int{0, 1, 2, 3, 4, 5}) {
 		t.Fatalf("the shards are %v", shards)
@@ -124,7 +124,7 @@ func TestShardsFollowTheMembers(t *testing.T) {
 		last = next
 	}
 
-	z := r.join("z", shardScript, flags("z")...)
+	z := r.join("z", flags("z")...)
 	step("z came", 2, map[string]int{"x": 2, "y": 2, "z": 2})
 	r.Until("b", func(report status.Report) bool {
 		return len(report.Shards) == 1 && report.Shards[0].Keys == 6 && report.Shards[0].Free == 0 && len(report.Shards[0].Members) == 3
@@ -160,7 +160,7 @@ func TestShardsFollowTheMembers(t *testing.T) {
 func TestACopyThatExitsCanEndItsMember(t *testing.T) {
 	t.Parallel()
 	r := witnessed(t)
-	x := r.join("x", shardScript, "--shards", "2", "--on-exit", "exit")
+	x := r.join("x", "--shards", "2", "--on-exit", "exit")
 	r.touch(fmt.Sprintf("exit1-%d", r.spread(map[string]int{"x": 2})[1].token))
 	if code := r.exitCode(x); code != 7 {
 		t.Errorf("x exited with %d", code)
