@@ -18,10 +18,10 @@ import (
 // loss is the share of the packets to a distant host that never arrive.
 const loss = 0.01
 
-// layLongCable joins a host to the bridge through two TAP devices, and carries frames
+// layLongCable gives a host two TAP devices, and carries frames
 // between them. So its own TCP meets the delay and the loss, and the kernel needs no
 // netem. Only what the host receives is delayed, so what it sent outlives a fault.
-func (n *network) layLongCable(h *host) error {
+func layLongCable(h *host) error {
 	var card *os.File
 	port, err := openTAP(h.address.String())
 	if err == nil {
@@ -38,7 +38,7 @@ func (n *network) layLongCable(h *host) error {
 	}
 	go carry(port, card, 0, 0)
 	go carry(card, port, h.roundTrip/2, loss)
-	return errors.Join(netlink.LinkSetMaster(h.port, n.bridge), netlink.LinkSetUp(h.port))
+	return netlink.LinkSetUp(h.port)
 }
 
 func openTAP(name string) (*os.File, error) {

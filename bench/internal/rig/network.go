@@ -14,6 +14,7 @@ import (
 
 	"github.com/vishvananda/netlink"
 	"github.com/vishvananda/netns"
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -83,11 +84,14 @@ func (n *network) create(h *host) error {
 	if err != nil {
 		return err
 	}
-	lay := n.layCable
+	lay := layCable
 	if h.roundTrip > 0 {
-		lay = n.layLongCable
+		lay = layLongCable
 	}
 	if err := lay(h); err != nil {
+		return err
+	}
+	if err := n.plug(h); err != nil {
 		return err
 	}
 	return h.inside(func() error {
@@ -105,9 +109,9 @@ func (n *network) create(h *host) error {
 	})
 }
 
-func (n *network) layCable(h *host) error {
+func layCable(h *host) error {
 	cable := netlink.NewVeth(netlink.NewLinkAttrs())
-	cable.Name, cable.Flags, cable.MasterIndex = h.address.String(), net.FlagUp, n.bridge.Index
+	cable.Name, cable.Flags = h.address.String(), net.FlagUp
 	cable.PeerName, cable.PeerNamespace = cardName, netlink.NsFd(h.namespace)
 	h.port = cable
 	return netlink.LinkAdd(cable)
@@ -136,13 +140,20 @@ func (n *network) give(h *host) error {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	if h.unplugged {
-		if err := netlink.LinkSetMaster(h.port, n.bridge); err != nil {
+		if err := n.plug(h); err != nil {
 			return err
 		}
 		h.unplugged = false
 	}
 	n.free[h.roundTrip] = append(n.free[h.roundTrip], h)
 	return nil
+}
+
+// plug tells the bridge where a host is, and not to flood it. Otherwise every frame
+// for a host that is unplugged would be copied to hundreds of others.
+func (n *network) plug(h *host) error {
+	entry := netlink.Neigh{LinkIndex: h.port.Attrs().Index, Family: unix.AF_BRIDGE, Flags: netlink.NTF_MASTER, State: netlink.NUD_NOARP, HardwareAddr: h.hardwareAddress()}
+	return errors.Join(netlink.LinkSetMaster(h.port, n.bridge), netlink.LinkSetFlood(h.port, false), netlink.NeighSet(&entry))
 }
 
 // unplug drops all that a host sends or is sent, and tells nobody: its own link
