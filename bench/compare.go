@@ -41,9 +41,8 @@ var (
 		{System: rig.Etcd, Timeout: serverTimeout},
 		{System: rig.Postgres, Timeout: serverTimeout},
 		{System: rig.Memberlist},
-		{System: rig.Etcd},
 	}
-	withRun = slices.Insert(slices.Clone(common), 1, rig.Entrant{System: rig.HustingsRun})
+	guarded, defaultEtcd = rig.Entrant{System: rig.HustingsRun}, rig.Entrant{System: rig.Etcd}
 
 	// Raft's settings reach both sides of every stall that Hustings survives, so that the two can be compared there.
 	acrossSettings = slices.Concat(
@@ -61,6 +60,8 @@ var (
 	roundTrips = []time.Duration{50 * time.Millisecond, 200 * time.Millisecond}
 	farApart   = apart(travellers, roundTrips)
 )
+
+func with(more ...rig.Entrant) []rig.Entrant { return slices.Concat(common, more) }
 
 func atTimeouts(system rig.System, milliseconds ...time.Duration) (entrants []rig.Entrant) {
 	for _, count := range milliseconds {
@@ -82,7 +83,7 @@ func apart(entrants []rig.Entrant, roundTrips []time.Duration) (all []rig.Entran
 type comparison func(context.Context, *lab) (report.Result, error)
 
 // calmSpacing thins out the clusters that run beside a trial of a few milliseconds.
-const calmSpacing = 2
+const calmSpacing = 4
 
 func failOver(entrants []rig.Entrant, trials int, strike rig.Strike) comparison {
 	return func(ctx context.Context, l *lab) (report.Result, error) {

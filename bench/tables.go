@@ -90,7 +90,7 @@ func tradeoffTable(run report.Run) string {
 }
 
 func faultsTable(run report.Run) string {
-	return systems(withRun,
+	return systems(slices.Insert(with(defaultEtcd), 1, guarded),
 		column{"Host lost", medians(run, "lost", took)}, column{"Its worst", worst(run, "lost")}, column{"kill -9", medians(run, "kill", took)},
 		column{"Handover", medians(run, "handover", took)}, column{"Cold start", medians(run, "start", took)})
 }
@@ -105,7 +105,7 @@ func overlapTable(run report.Run) string {
 			return fmt.Sprintf("%s of %d", report.Number(all.Count()), len(all))
 		}
 	}
-	return systems(common[:len(common)-1],
+	return systems(common,
 		column{"Frozen", count(claimed, "freeze")}, column{"Cut off", count(claimed, "cut")}, column{"Either, verified", count(verified, "freeze", "cut")})
 }
 
@@ -118,7 +118,7 @@ func idleTable(run report.Run) string {
 			return medians(run, "idle", unit)(e)
 		}
 	}
-	return systems(common[:len(common)-1],
+	return systems(common,
 		column{"kB/s", medians(run, "idle", traffic)}, column{"% of a core", exceptPostgres(processor)}, column{"MiB", exceptPostgres(memory)})
 }
 
@@ -158,17 +158,18 @@ func arbitersTable(run report.Run) string {
 
 // nominatorsTable puts the count of messages from the simulator beside the times of real processes.
 func nominatorsTable(run report.Run) string {
-	table, f := report.Table{Head: []string{"Nominator", "Messages", "Failover, TTLs"}, Labels: 1}, in(run, "nominators")
+	f := in(run, "nominators")
+	names, counts, times := []string{"Nominator"}, []string{"Messages"}, []string{"Failover, TTLs"}
 	for _, r := range f {
 		if name, timed := strings.CutPrefix(r.Name, "Nominator/"); timed {
 			messages := report.Number(f.benchmark("Nominators/"+name, "messages/failover"))
 			if name == election.NextInLine {
 				messages = "none"
 			}
-			table.Rows = append(table.Rows, []string{"`" + name + "`", messages, report.Number(f.benchmark(r.Name, "median-TTL"))})
+			names, counts, times = append(names, "`"+name+"`"), append(counts, messages), append(times, report.Number(f.benchmark(r.Name, "median-TTL")))
 		}
 	}
-	return table.String()
+	return report.Table{Head: names, Labels: 1, Rows: [][]string{counts, times}}.String()
 }
 
 const wholeStates, hashesOnly = "ExtinctionOn4/whole-states", "ExtinctionOn4/hash-compaction"
