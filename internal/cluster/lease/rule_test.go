@@ -237,3 +237,27 @@ func TestThoseWhoAgreeFoundFirst(t *testing.T) {
 	b.wantTerms("ac", "abc/2")
 	b.seat("ac", ttl).want(true)
 }
+
+func TestNothingIsGrantedBeforeItsTTLIsOnRecord(t *testing.T) {
+	b := newBed(t)
+	b.cut("a", "b", "c")
+	b.start("ab", "abc", long)
+	b.run(long + second)
+	b.seat("ab", long).reach = "a"
+	b.start("bc", "abc", ttl)
+	b.cut("a", "bc")
+	b.run(ttl + second)
+	b.seat("bc", ttl).want(true)
+}
+
+func TestAHolderThatKnowsTheTermsIsNotMisledByAStray(t *testing.T) {
+	b := founded(t, "abc", ttl)
+	b.seat("abc", ttl).want(true)
+	b.cut("abc", "d")
+	b.start("d", "d", ttl)
+	b.run(ttl + second)
+	s := b.holder("d", ttl)
+	s.Honour(b.members["a"].Charter())
+	s.contend()
+	s.want(false)
+}

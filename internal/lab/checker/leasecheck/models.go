@@ -175,10 +175,5 @@ func termsModels(bounds Bounds) []*model {
 			name: "a first start with a mistaken list", must: sawFounded | changed,
 			blank: "abc", settings: [][]lease.Terms{choices(abd, abc), choices(abc), choices(abc)}, directories: []string{kept},
 		}),
-		change(model{
-			name: "a first start with two TTLs", must: sawFounded,
-			blank: "abc", settings: [][]lease.Terms{choices(long), choices(long, abc), choices(abc)}, steady: "ac",
-			directories: []string{kept}, ttls: both, reach: [...]string{"ab", "bc"},
-		}),
 	}
 }
