@@ -92,10 +92,13 @@ func (l *Lease) Extend(sent Instant) bool { return l.ExtendAt(l.clock(), sent) }
 // ExtendAt is Extend for a caller with many leases, and one reading of the clock
 // from after their grants arrived.
 func (l *Lease) ExtendAt(now, sent Instant) bool {
-	deadline := l.deadline.Load()
-	if l.lost.Err() != nil || time.Duration(deadline)-now <= l.grace || !l.deadline.CompareAndSwap(deadline, max(deadline, l.until(sent))) {
-		l.Lose()
-		return false
+	for stored := false; !stored; {
+		deadline := l.deadline.Load()
+		if l.lost.Err() != nil || time.Duration(deadline)-now <= l.grace {
+			l.Lose()
+			return false
+		}
+		stored = l.deadline.CompareAndSwap(deadline, max(deadline, l.until(sent)))
 	}
 	l.moved()
 	if l.onRenew != nil {
