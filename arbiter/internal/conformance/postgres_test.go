@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -94,10 +95,26 @@ func fenceAFrozenLeader(level pgx.TxIsoLevel, before string) func(*drivertest.Fl
 	}
 }
 
+func editByHand(sql string) func(*drivertest.Fleet, *pgBed) {
+	return func(f *drivertest.Fleet, b *pgBed) {
+		first := f.Elect("a", "b")
+		tick := time.Now()
+		f.Must(first.Claim(f.Context(), tick))
+		b.execute(f, b.database, sql)
+		f.Stopped(first, hustings.ErrLost)
+		f.Is(f.Next().Claim(f.Context(), tick), hustings.ErrClaimed)
+	}
+}
+
 var pgSuite = map[string]func(*drivertest.Fleet, *pgBed){
 	"AFrozenTransactionNeitherBlocksNorCommits": fenceAFrozenLeader(pgx.ReadCommitted, "SELECT"),
 	"NorDoesASerializableOne":                   fenceAFrozenLeader(pgx.Serializable, "SELECT"),
-	"NorOneThatChecksItsConstraintsEarly":       fenceAFrozenLeader(pgx.ReadCommitted, "SET CONSTRAINTS ALL IMMEDIATE"),
+	"NorOneThatChecksItsConstraintsEarly":       fenceAFrozenLeader(pgx.ReadCommitted, "SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL idle_in_transaction_session_timeout = 0"),
+
+	"ARowDeletedByHandEndsTheTenure": editByHand("DELETE FROM hustings.entries WHERE kind = 'election'"),
+	"SoDoesOneFreedByHand":           editByHand("UPDATE hustings.entries SET session = NULL WHERE kind = 'election'"),
+	"SoDoTablesEmptiedByHand":        editByHand("TRUNCATE hustings.sessions CASCADE"),
+
 	"ATransactionThatNobodyEndsIsRefusedAtCommit": func(f *drivertest.Fleet, b *pgBed) {
 		b.execute(f, b.database, workTable)
 		first := f.Elect("a", "b")

@@ -85,6 +85,8 @@ type stake struct {
 
 func (s *stake) base() *stake { return s }
 
+func (s *stake) see(e *entry) { s.longest = max(s.longest, s.agent.mirror.sessions[e.Session].ttl) }
+
 // quiet is when a lease that the tables have lost must have run out.
 func (s *stake) quiet() driver.Instant { return s.agent.mirror.born + s.longest }
 
@@ -141,6 +143,9 @@ func (a *agent) join(p part, id topicID, settings driver.Settings) {
 		}
 		*p.base() = stake{agent: a, id: id, settings: settings, session: a.ids[settings.TTL], longest: settings.TTL}
 		a.parts[id], a.look = p, 0
+		for e := range a.mirror.topic(id).entries {
+			p.base().see(e)
+		}
 	})
 	a.start()
 }
@@ -369,7 +374,7 @@ func (a *agent) changed(was, is *entry) {
 		}
 	}
 	if p := a.parts[e.topic()]; p != nil {
-		p.base().longest = max(p.base().longest, a.mirror.sessions[e.Session].ttl)
+		p.base().see(e)
 		p.note(e)
 	}
 }

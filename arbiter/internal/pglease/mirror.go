@@ -38,6 +38,16 @@ type topic struct {
 	places map[text]*entry // of candidates or of a set's members, by session
 }
 
+func (t topic) entries(yield func(*entry) bool) {
+	for _, table := range []map[text]*entry{t.leases, t.places} {
+		for _, e := range table {
+			if !yield(e) {
+				return
+			}
+		}
+	}
+}
+
 // session is what has been seen of a member's renewals.
 type session struct {
 	beat int64
@@ -92,10 +102,8 @@ func (m *mirror) restart(got *reply, now driver.Instant) {
 	}
 	m.cursor, m.base, m.stale = 0, got.Revision, map[*entry]bool{}
 	for _, t := range m.topics {
-		for _, table := range []map[text]*entry{t.leases, t.places} {
-			for _, e := range table {
-				m.stale[e] = true
-			}
+		for e := range t.entries {
+			m.stale[e] = true
 		}
 	}
 }

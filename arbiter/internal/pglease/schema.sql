@@ -35,15 +35,31 @@ CREATE TABLE hustings.entries (
   member   text NOT NULL,
   value    text NOT NULL,             -- an address, or a member's note
   token    bigint NOT NULL UNIQUE,    -- the revision at which it was taken
-  revision bigint NOT NULL UNIQUE,
+  revision bigint NOT NULL,           -- a unique index would make each change wait for a fence
   resign   boolean NOT NULL DEFAULT false,
   claimed  bigint NOT NULL DEFAULT 0, -- the latest tick, in Unix nanoseconds
   claim_id text,
   freed_at timestamptz,
   PRIMARY KEY (kind, name, key)
 );
+CREATE INDEX ON hustings.entries (revision);
 CREATE INDEX ON hustings.entries (session) WHERE session IS NOT NULL;
 CREATE INDEX ON hustings.entries (freed_at) WHERE session IS NULL AND claimed = 0;
+
+-- An edit by hand has no revision, so no member would read of it. It ends the era instead.
+CREATE OR REPLACE FUNCTION hustings.end_era() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE hustings.state SET started = NULL WHERE started IS NOT NULL;
+  PERFORM pg_notify('hustings', '');
+  RETURN NULL;
+END $$;
+
+CREATE TRIGGER deleted AFTER DELETE ON hustings.entries FOR EACH ROW
+  WHEN (OLD.session IS NOT NULL OR OLD.claimed <> 0) EXECUTE FUNCTION hustings.end_era();
+CREATE TRIGGER freed AFTER UPDATE OF session ON hustings.entries FOR EACH ROW
+  WHEN (OLD.revision = NEW.revision) EXECUTE FUNCTION hustings.end_era();
+CREATE TRIGGER emptied AFTER TRUNCATE ON hustings.entries EXECUTE FUNCTION hustings.end_era();
 
 -- Always empty. An insert is the way to have a check run at commit.
 CREATE UNLOGGED TABLE hustings.fences (token bigint NOT NULL);
