@@ -50,6 +50,19 @@ func TestPostgresRestores(t *testing.T) {
 			b.launch()
 			f.Lasts(first, 5*ttl)
 		},
+		// The timeout ends the wait for the replica, and the commit then seems to have worked.
+		"APrimaryWithoutItsSynchronousReplicaRenewsNothing": func(f *drivertest.Fleet, b *pgBed) {
+			b.execute(f, "postgres", "ALTER ROLE member SET statement_timeout = 300; ALTER ROLE member SET client_min_messages = error")
+			first := f.Elect("a")
+			await := func(replica string) {
+				b.execute(f, "postgres", "ALTER SYSTEM SET synchronous_standby_names = '"+replica+"'")
+				b.execute(f, "postgres", "SELECT pg_reload_conf()")
+			}
+			await("promoted")
+			f.Stopped(first, hustings.ErrLost)
+			await("")
+			f.NextIs("a")
+		},
 		// Nobody who runs after the promotion has heard of the first tenure.
 		"AStrangerWaitsOutALostLease": func(f *drivertest.Fleet, b *pgBed) {
 			f.Elect("c").Node.Close()

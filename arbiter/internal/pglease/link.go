@@ -26,6 +26,7 @@ type link struct {
 
 	conn      *pgconn.PgConn // nil while there is none
 	listening bool
+	local     bool // the last exchange committed without its synchronous replica
 }
 
 func (l *link) connect(ctx context.Context) error {
@@ -48,6 +49,8 @@ func (l *link) connect(ctx context.Context) error {
 			l.notified(string(election))
 		}
 	}
+	// A statement_timeout ends that wait with a mere warning, in the server's language.
+	config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { l.local = l.local || n.Routine == "SyncRepWaitForLSN" }
 	config.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
 		return &pgconn.DeadlineContextWatcherHandler{Conn: conn.Conn()}
 	}
@@ -98,6 +101,7 @@ func (l *link) exchange(ctx context.Context, sent *request) (*reply, error) {
 		return nil, err
 	}
 	const call = "CALL hustings.exchange_v1($1, NULL)"
+	l.local = false
 	answer, err := l.query(ctx, call, argument)
 	if slices.Contains(missing, code(err)) {
 		if !l.mayCreate {
@@ -114,6 +118,8 @@ func (l *link) exchange(ctx context.Context, sent *request) (*reply, error) {
 		return nil, &deniedError{role: l.config.ConnConfig.User, cause: err}
 	case err != nil:
 		return nil, err
+	case l.local:
+		return nil, errors.New("the server's synchronous replica has not confirmed the commit")
 	}
 	var got reply
 	if err := json.Unmarshal(answer, &got); err != nil {

@@ -257,6 +257,7 @@ BEGIN
   COMMIT;
   SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
   PERFORM set_config('lock_timeout', request->>'patience_ms', true);
+  SET LOCAL client_min_messages = warning; -- of a commit that no replica has confirmed
   IF current_setting('synchronous_commit') = 'off' THEN
     SET LOCAL synchronous_commit = on;
   END IF;
