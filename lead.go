@@ -14,8 +14,9 @@ import (
 //
 // When work must stop, its context is cancelled, and [context.Cause] says why:
 //
-//   - [ErrLost]: the lease could not be renewed, and ends in one grace period.
-//     Work must have stopped by then, or it may overlap its successor.
+//   - [ErrLost]: the lease could not be renewed, and ends in one grace period, or
+//     at once if the arbiter has dropped it. Work must have stopped by then, or it
+//     may overlap its successor.
 //   - [ErrResigned]: the member resigned, turned unhealthy or was pre-empted.
 //   - [ErrClosed], or the cause of ctx: the caller is shutting down.
 //

@@ -49,8 +49,8 @@ func (t Tenure) Check() error {
 func (t Tenure) Remaining() time.Duration { return t.held().Remaining() }
 
 // Lost returns a channel that is closed when the lease is renewed no more, which
-// is one grace period before it ends. It is for work that is still draining after
-// a resignation or a shutdown, and whose context has already been cancelled.
+// is at most one grace period before it ends. It is for work that is still draining
+// after a resignation or a shutdown, and whose context has already been cancelled.
 func (t Tenure) Lost() <-chan struct{} { return t.held().Lost() }
 
 // Exclusive reports whether no other member can lead during this tenure. It is
@@ -61,7 +61,8 @@ func (t Tenure) Exclusive() bool { return !t.held().Grant().Shared }
 // lead moves. It succeeds at most once for each tick of an election, across all
 // members and tenures, and returns [ErrClaimed] if that tick or a later one has
 // been taken. It rides out passing faults until ctx ends, or returns [ErrLost].
-// After those the tick may have been recorded, and then nobody runs it.
+// After those the tick may have been recorded, and then nobody runs it. An arbiter
+// that may have lost its records, as after a start, counts all earlier ticks as taken.
 //
 // A tick in the future would block all before it. So Claim waits for a tick that
 // is less than a TTL away, and refuses a later one. On an arbiter that records no
