@@ -9,8 +9,8 @@ import (
 
 const (
 	// maxLoad is about how many bytes a status may fill. After a full one, the rest
-	// waits for its echo, so a slow peer never has more than it can take.
-	maxLoad = 256 << 10
+	// waits for its echo. It is small, as every heartbeat waits while a voter reads one.
+	maxLoad = 64 << 10
 	// overhead is about what an item takes beside its texts.
 	overhead = 32
 	// crowd is how many members may be told of a change at once. Beyond that, those
