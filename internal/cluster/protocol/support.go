@@ -101,7 +101,9 @@ func (m *Member) promptVoters(now Time) {
 
 // sweep moves the deadlines of a group's leases, and ends those that have passed.
 func (m *Member) sweep(now Time, g *group) (wake Time) {
-	due := g.swept.Add(timing.Sweep(g.ttl) * Duration(min(len(g.bids.names), manyBids)) / manyBids)
+	pause := timing.Sweep(g.ttl) * Duration(min(len(g.bids.names), manyBids)) / manyBids
+	// When answers come late, the leases cannot spare the whole pause.
+	due := min(g.swept.Add(pause), max(g.swept.Add(pause/4), g.lapsing.Add(-timing.Urgency(g.ttl))))
 	if now >= g.earliest || g.answered && now >= due {
 		pressed := g.lapsing
 		g.answered, g.swept, g.earliest, g.lapsing = false, now, never, never
