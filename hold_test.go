@@ -157,7 +157,7 @@ func TestAVoterListsWhatItHasNotJoined(t *testing.T) {
 		}
 		go set.Lead(t.Context(), func(ctx context.Context, _ string, _ hustings.Tenure) error { //nolint:errcheck // it ends with the test
 			<-ctx.Done()
-			return nil
+			return ctx.Err()
 		})
 		check := func(keys int) {
 			t.Helper()

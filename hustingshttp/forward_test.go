@@ -67,7 +67,7 @@ func (w *web) RoundTrip(r *http.Request) (*http.Response, error) {
 func (w *web) expect(t *testing.T, member string, code int, text string) {
 	t.Helper()
 	answer := httptest.NewRecorder()
-	w.servers[member].ServeHTTP(answer, httptest.NewRequest("POST", "/api/x%2Fy?z=1", strings.NewReader("this")))
+	w.servers[member].ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/api/x%2Fy?z=1", strings.NewReader("this")))
 	if answer.Code != code || !strings.Contains(answer.Body.String(), text) {
 		t.Errorf("%s answered %d %s, want %d %s", member, answer.Code, answer.Body, code, text)
 	}

@@ -22,7 +22,7 @@ func get(node *hustings.Node, path string) *httptest.ResponseRecorder {
 	mux.Handle("/h/", http.StripPrefix("/h", hustingshttp.Handler(node)))
 	mux.Handle("/slash/", http.StripPrefix("/slash/", hustingshttp.Handler(node)))
 	mux.Handle("/whole/", hustingshttp.Handler(node))
-	mux.ServeHTTP(answer, httptest.NewRequest("GET", path, nil))
+	mux.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, path, nil))
 	return answer
 }
 

@@ -24,7 +24,7 @@ var (
 )
 
 func parseNumber(text string) (number, bool) {
-	if text = strings.Replace(text, "−", "-", 1); text == "" || !isDigit(text[0]) && !strings.Contains("+-.,", text[:1]) {
+	if text = strings.Replace(text, "−", "-", 1); text == "" || !isDigit(text[0]) && !strings.ContainsAny(text[:1], "+-.,") {
 		return number{}, false
 	}
 	var n number

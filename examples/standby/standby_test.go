@@ -65,7 +65,8 @@ func TestOneCopyWorksAtATime(t *testing.T) {
 	}
 	takeover := func() {
 		t.Helper()
-		for !step() {
+		for moved := false; !moved; {
+			moved = step()
 		}
 		for range 30 { // longer than a lease
 			step()

@@ -181,7 +181,9 @@ func (a *agent) run(life context.Context) {
 		now := a.member.Clock()
 		next, due := a.plan(now)
 		waiting, cancel := context.WithTimeout(life, due-now)
-		a.rouse = cancel
+		if a.rouse = cancel; due <= now && a.link.conn != nil {
+			a.asked, a.look = now, never // news that comes during the exchange may be later than its read
+		}
 		a.mutex.Unlock()
 
 		switch {
@@ -287,7 +289,7 @@ func (a *agent) conclude(sent *request, at driver.Instant, got *reply, err error
 	}
 	a.mutex.Lock()
 	now := a.member.Clock()
-	a.beat, a.asked, a.look = sent.Beat, at, never
+	a.beat = sent.Beat
 	if err != nil {
 		a.fail(err, now)
 	} else {
@@ -335,7 +337,7 @@ func (a *agent) accept(sent *request, at driver.Instant, got *reply, now driver.
 	if moved := m.cursor != before; !moved && sent.size() > 0 && len(got.Claims) == 0 {
 		a.calm = at + quickPoll // they all came to nothing
 	} else if moved && !a.link.listening {
-		a.look = at + quickPoll // more may follow
+		a.look = min(a.look, at+quickPoll) // more may follow
 	}
 	for _, p := range a.parts {
 		if s, ok := p.(*seat); ok {

@@ -44,8 +44,8 @@ func (l *link) connect(ctx context.Context) error {
 	}
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "hustings")
 	config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
-	config.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) {
-		if election := text(""); l.notified != nil && election.UnmarshalText([]byte(n.Payload)) == nil {
+	config.OnNotification = func(own *pgconn.PgConn, n *pgconn.Notification) {
+		if election := text(""); l.notified != nil && n.PID != own.PID() && election.UnmarshalText([]byte(n.Payload)) == nil {
 			l.notified(string(election))
 		}
 	}

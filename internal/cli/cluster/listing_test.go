@@ -28,7 +28,7 @@ func TestEveryElectionIsSeenFromAnyMember(t *testing.T) {
 		"b": {"--election", "mail", "--advertise", awkward, "--on-elected", `printf %s "$HUSTINGS_LEADER_ADDRESS" >` + heard},
 		"c": {"--election", "a&b/c"},
 	} {
-		c.Member(name).Voters, c.Member(name).Flags = []string{}, append(flags, "--join", voter.Address)
+		c.Member(name).Voters, c.Member(name).Flags = []string{}, append([]string{"--join", voter.Address}, flags...)
 	}
 	c.Must(c.StartAll())
 	c.Until("c", leads)

@@ -21,7 +21,8 @@ func (s Set) Has(place int) bool { return s&One(place) != 0 }
 // All yields the places, in order.
 func (s Set) All() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; s != 0 && yield(bits.TrailingZeros64(uint64(s))); s &= s - 1 {
+		for s != 0 && yield(bits.TrailingZeros64(uint64(s))) {
+			s &= s - 1
 		}
 	}
 }

@@ -22,7 +22,7 @@ const (
 )
 
 // parser joins the day of the month and the day of the week with "or", as a crontab does.
-var parser = crontab.NewParser(crontab.Second | crontab.Minute | crontab.Hour | crontab.Dom | crontab.Month | crontab.Dow | crontab.DowOrDom).
+var parser = crontab.MustNewParser(crontab.Second | crontab.Minute | crontab.Hour | crontab.Dom | crontab.Month | crontab.Dow | crontab.DowOrDom).
 	WithMaxSearchYears(horizon)
 
 var fieldNames = [...]string{"second", "minute", "hour", "day of the month", "month", "day of the week"}

@@ -134,7 +134,7 @@ func (t *tally) watch() func(steps int64) {
 }
 
 func prepare(spec instance.Spec, graph *topology.Graph) (*instance.Setup, simulator.Options, error) {
-	s, err := resolve.ResolveOn(spec, graph)
+	s, err := resolve.OnGraph(spec, graph)
 	if err != nil {
 		return nil, simulator.Options{}, err
 	}

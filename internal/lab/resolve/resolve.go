@@ -51,7 +51,7 @@ func DefaultTopology(spec instance.Spec, nodes int) (string, error) {
 	return fmt.Sprintf("%s:%d", Family(a.Model.Network), nodes), nil
 }
 
-// Resolve opens the spec's topology, which may be a file, and calls [ResolveOn].
+// Resolve opens the spec's topology, which may be a file, and calls [OnGraph].
 func Resolve(spec instance.Spec) (*instance.Setup, error) {
 	if _, err := algorithm.Lookup(spec.Algorithm); err != nil {
 		return nil, err
@@ -64,11 +64,11 @@ func Resolve(spec instance.Spec) (*instance.Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ResolveOn(spec, graph)
+	return OnGraph(spec, graph)
 }
 
-// ResolveOn resolves a spec on a graph, in place of its topology. It reads no file.
-func ResolveOn(spec instance.Spec, graph *topology.Graph) (*instance.Setup, error) {
+// OnGraph resolves a spec on a graph, in place of its topology. It reads no file.
+func OnGraph(spec instance.Spec, graph *topology.Graph) (*instance.Setup, error) {
 	config := instance.Config{
 		Graph:    Adaptation{Undirected: spec.Undirected, LargestComponent: spec.LargestComponent}.Apply(graph),
 		Diameter: spec.Diameter,

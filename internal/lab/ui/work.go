@@ -33,7 +33,7 @@ func (r request) resolve(ctx context.Context) (instance.Spec, *instance.Setup, e
 	if err != nil {
 		return spec, nil, err
 	}
-	s, err := resolve.ResolveOn(spec, graph)
+	s, err := resolve.OnGraph(spec, graph)
 	if err == nil && s.Algorithm.Model.Knows&election.KnowsDiameter != 0 && s.Diameter == 0 {
 		// Found now, the diameter can be given up on. The graph remembers it.
 		s.Graph.DiameterBounds(ctx)

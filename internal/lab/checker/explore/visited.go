@@ -25,7 +25,7 @@ const shardCount = 64
 type shard struct {
 	slots []uint64
 	used  int
-	limit int // how many may be used before it grows
+	limit int      // how many may be used before it grows
 	_     [24]byte // a cache line to itself
 }
 

@@ -66,7 +66,7 @@ func (d description) resolve() (*instance.Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	return resolve.ResolveOn(d.Spec, graph)
+	return resolve.OnGraph(d.Spec, graph)
 }
 
 // Serve is the whole life of a child of [Run].
