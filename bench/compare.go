@@ -83,7 +83,7 @@ func apart(entrants []rig.Entrant, roundTrips []time.Duration) (all []rig.Entran
 type comparison func(context.Context, *lab) (report.Result, error)
 
 // calmSpacing thins out the clusters that run beside a trial of a few milliseconds.
-const calmSpacing = 4
+const calmSpacing = 3
 
 func failOver(entrants []rig.Entrant, trials int, strike rig.Strike) comparison {
 	return func(ctx context.Context, l *lab) (report.Result, error) {
@@ -120,7 +120,7 @@ func together(parts ...comparison) comparison {
 }
 
 func stalls(ctx context.Context, l *lab) (report.Result, error) {
-	return l.run(ctx, plan{entrants: acrossSettings, trials: 5, waits: true, spacing: 1,
+	return l.run(ctx, plan{entrants: acrossSettings, trials: 4, waits: true, spacing: 1,
 		trial: func(e rig.Entrant, servers *rig.Servers, phase float64) (values, error) {
 			stall, err := l.FatalStall(ctx, e, servers, phase)
 			return values{fatal: status.Milliseconds(stall)}, err

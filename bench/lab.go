@@ -23,7 +23,7 @@ import (
 const (
 	// capacity is the most [rig.Entrant.Load] that runs at once. It keeps two cores
 	// mostly idle.
-	capacity = 48
+	capacity = 32
 	// slow is a timeout so long that its trials are few, and all wait together.
 	slow       = time.Minute
 	slowTrials = 5

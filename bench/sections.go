@@ -17,13 +17,13 @@ type section struct {
 }
 
 var sections = []section{
-	{name: "tradeoff", sideBySide: true, compare: together(stalls, failOver(acrossSettings, 12, rig.Strike{Fault: rig.Lose}))},
-	{name: "lost", sideBySide: true, compare: failOver(with(defaultEtcd), 20, rig.Strike{Fault: rig.Lose})},
+	{name: "tradeoff", sideBySide: true, compare: together(stalls, failOver(acrossSettings, 10, rig.Strike{Fault: rig.Lose}))},
+	{name: "lost", sideBySide: true, compare: failOver(with(defaultEtcd), 15, rig.Strike{Fault: rig.Lose})},
 	{name: "freeze", sideBySide: true, compare: failOver(common, 10, rig.Strike{Fault: rig.Freeze})},
 	{name: "cut", sideBySide: true, compare: failOver(common, 5, rig.Strike{Fault: rig.Cut})},
 	{name: "distant", sideBySide: true, compare: together(unprovoked, failOver(farApart, 10, rig.Strike{Fault: rig.Lose}))},
 	{name: "kill", compare: failOver(with(guarded), 10, rig.Strike{Fault: rig.Kill, Calm: true})},
-	{name: "handover", compare: failOver(common, 25, rig.Strike{Fault: rig.Handover, Calm: true})},
+	{name: "handover", compare: failOver(common, 20, rig.Strike{Fault: rig.Handover, Calm: true})},
 	{name: "start", compare: coldStart},
 	{name: "idle", compare: idle},
 	{name: "arbiters", mostlyWaits: true, benchmarks: []benchmark{
