@@ -34,7 +34,7 @@ archives:
     ids: [hustings]
     files:
       - README.md
-      - docs/*
+      - docs
       - packaging/*
       - { src: .cache/manual/man, dst: man }
       - { src: .cache/manual/completions, dst: completions }
@@ -42,7 +42,7 @@ archives:
     ids: [hustings-fleet]
     name_template: hustings-fleet_{{ .Version }}_{{ .Os }}_{{ .Arch }}
     files:
-      - docs/arbiters.md
+      - docs/cluster/arbiters.md
       - { src: .cache/deploy, dst: deploy }
 
 # The package has no scripts: it starts and restarts nothing, because a cluster is
@@ -73,7 +73,7 @@ nfpms:
       - { src: .cache/manual/completions/_hustings, dst: /usr/share/zsh/vendor-completions/_hustings }
       - { src: .cache/manual/completions/hustings.fish, dst: /usr/share/fish/vendor_completions.d/hustings.fish }
       - { src: README.md, dst: /usr/share/doc/hustings/README.md }
-      - { src: docs/*, dst: /usr/share/doc/hustings/docs }
+      - { src: docs, dst: /usr/share/doc/hustings/docs, type: tree }
   - <<: *package
     id: hustings-fleet
     ids: [hustings-fleet]
@@ -83,7 +83,7 @@ nfpms:
       The hustings command, with the clients of those arbiters linked in.
     dependencies: []
     contents:
-      - { src: docs/arbiters.md, dst: /usr/share/doc/hustings-fleet/arbiters.md }
+      - { src: docs/cluster/arbiters.md, dst: /usr/share/doc/hustings-fleet/arbiters.md }
 
 checksum:
   name_template: checksums.txt

@@ -10,7 +10,7 @@
 // as member names are unique and clocks run within 1% of their true rate. Each
 // tenure has a larger [Tenure.Token] than the last, with which a database or
 // another resource can refuse a deposed leader that was paused in mid-step.
-// docs/guarantees.md in the repository gives the full terms.
+// docs/internals/guarantees.md in the repository gives the full terms.
 //
 // Package hustingshttp serves the status and the dashboard, and forwards requests to
 // the leader. Package hustingsprom has the metrics, and package hustingstest runs a

@@ -24,7 +24,7 @@ func TestEveryEntryIsComplete(t *testing.T) {
 }
 
 func TestTheManualHasEveryEntry(t *testing.T) {
-	manual, err := os.ReadFile("../docs/algorithms.md")
+	manual, err := os.ReadFile("../docs/lab/algorithms.md")
 	if err != nil {
 		t.Fatal(err)
 	}

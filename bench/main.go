@@ -1,7 +1,7 @@
 //go:build linux
 
 // Bench runs Hustings beside hashicorp/raft, etcd, PostgreSQL, memberlist and SPIN,
-// and prints the tables of docs/performance.md, which gives the method, and then the
+// and prints the tables of docs/internals/performance.md, which gives the method, and then the
 // project's targets. Run it from its own directory:
 //
 //	go run .                           every section

@@ -16,8 +16,8 @@ import (
 
 const (
 	resultsPath = "results.json"
-	pagePath    = "../docs/performance.md"
-	chartPath   = "../docs/tradeoff.svg"
+	pagePath    = "../docs/internals/performance.md"
+	chartPath   = "../docs/internals/tradeoff.svg"
 )
 
 // pageSizes is the sizes of cluster that the page's text speaks of.

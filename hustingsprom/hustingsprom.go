@@ -1,5 +1,5 @@
 // Package hustingsprom gives Prometheus the metrics of a member. They are those of
-// "hustings node --http", which docs/reference.md in the repository lists.
+// "hustings node --http", which docs/cluster/reference.md in the repository lists.
 package hustingsprom
 
 import (

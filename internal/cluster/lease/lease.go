@@ -10,7 +10,7 @@
 //
 // Read voter.go and holder.go first, which are the lease. Then terms.go, roll.go
 // and amend.go keep quorums overlapping while an operator changes the voters or
-// the TTL. docs/guarantees.md gives the assumptions, and the rules that the
+// the TTL. docs/internals/guarantees.md gives the assumptions, and the rules that the
 // comments here cite by number. The code is pure: the caller supplies the time,
 // carries the messages and writes the disk.
 package lease

@@ -1,7 +1,7 @@
 // Package store keeps a voter's bounds and terms in its data directory.
 //
 // They are written in turn to two slots that are already allocated, so a write
-// is one sync and needs no free space. docs/formats.md describes the bytes.
+// is one sync and needs no free space. docs/internals/formats.md describes the bytes.
 package store
 
 import (

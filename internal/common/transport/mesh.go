@@ -3,7 +3,7 @@
 //
 // The frames on a link arrive whole, in order and with none missing, until
 // [Config.Changed] says otherwise. A slow or dead peer holds up neither the sender
-// nor any other peer. docs/formats.md describes the bytes.
+// nor any other peer. docs/internals/formats.md describes the bytes.
 package transport
 
 import (

@@ -168,7 +168,7 @@ func TestASecretIsTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestTheReferenceHasEveryKey(t *testing.T) {
-	reference, err := os.ReadFile("../../../docs/reference.md")
+	reference, err := os.ReadFile("../../../docs/cluster/reference.md")
 	if err != nil {
 		t.Fatal(err)
 	}

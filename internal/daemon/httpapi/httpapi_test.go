@@ -133,7 +133,7 @@ func TestALeader(t *testing.T) {
 		t.Errorf("no renewal is counted in:\n%s", metrics)
 	}
 
-	reference, err := os.ReadFile("../../../docs/reference.md")
+	reference, err := os.ReadFile("../../../docs/cluster/reference.md")
 	f.must(err)
 	var names []string
 	for _, match := range regexp.MustCompile(`# TYPE (hustings_\w+)`).FindAllStringSubmatch(metrics, -1) {

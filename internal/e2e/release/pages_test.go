@@ -13,7 +13,8 @@ import (
 func pages() []string {
 	top, _ := filepath.Glob(filepath.Join(checkout, "*.md")) // the patterns are valid
 	below, _ := filepath.Glob(filepath.Join(checkout, "[a-z]*/*.md"))
-	return append(top, below...)
+	grouped, _ := filepath.Glob(filepath.Join(checkout, "docs/*/*.md"))
+	return slices.Concat(top, below, grouped)
 }
 
 var (

@@ -18,7 +18,7 @@ import (
 	"github.com/hustings/hustings/status"
 )
 
-// These follow docs/production.md, step by step.
+// These follow docs/cluster/production.md, step by step.
 
 // busy writes to the ledger about a hundred times a second.
 const busy = `announce; while :; do sleep 0.01 & wait $!; note working; done`

@@ -20,7 +20,7 @@ var (
 	ttl      = flag.Duration("ttl", time.Second, "the members' TTL, by which the whole schedule is scaled")
 )
 
-// bound is the 4 TTL that docs/guarantees.md allows the member's logic. Here it
+// bound is the 4 TTL that docs/internals/guarantees.md allows the member's logic. Here it
 // must also cover starting processes, dialling again, and starting the command.
 func bound() time.Duration { return 4 * *ttl }
 

@@ -2,7 +2,7 @@ package leasecheck
 
 // fault is a wrong edit of the lease, and the test that must then fail.
 type fault struct {
-	rule   int // in docs/guarantees.md
+	rule   int // in docs/internals/guarantees.md
 	name   string
 	breaks Property
 	finder finder
