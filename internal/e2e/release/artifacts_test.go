@@ -67,7 +67,7 @@ func TestBuiltRelease(t *testing.T) {
 			"usr/share/bash-completion/completions/hustings":    "__start_hustings",
 			"usr/share/zsh/vendor-completions/_hustings":        "#compdef hustings",
 			"usr/share/fish/vendor_completions.d/hustings.fish": "complete -c hustings",
-			"usr/share/doc/hustings/docs/cluster/production.md":         "systemctl",
+			"usr/share/doc/hustings/docs/cluster/production.md": "systemctl",
 		} {
 			if !strings.Contains(run(t, root, "zcat", "--force", file), text) {
 				t.Errorf("/%s lacks %q", file, text)

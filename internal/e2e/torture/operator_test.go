@@ -168,6 +168,12 @@ func (o *operator) finish() {
 	if o.idle {
 		return
 	}
+	// As the status advises, a change that drops most of a list takes two steps.
+	if goal := o.voters; slices.ContainsFunc(o.lists, func(list []string) bool { return !judge.Carries(goal, [][]string{list}) }) {
+		o.voters = names
+		o.finish()
+		o.voters = goal
+	}
 	o.note("finishing the change to %v with a TTL of %v", o.voters, o.ttl)
 	roll := func(joins bool) {
 		for _, m := range o.members {
