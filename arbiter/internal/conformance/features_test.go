@@ -4,6 +4,7 @@ package conformance
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -56,6 +57,11 @@ var featureSuite = map[string]func(*drivertest.Fleet, remoteBed){
 		f.Must(input.Close())
 		f.Must(cmd.Wait())
 	},
+	"ElectionsAreListedBesideShards": func(f *drivertest.Fleet, b remoteBed) {
+		first := f.Elect("a", "b")
+		f.Hears(f.Members["b"], first)
+		fails(f, 0, append([]string{"status", "--all"}, b.flags()[:len(b.flags())-2]...), "1 election, 1 with a leader", fmt.Sprint(subject, "  a       ", first.Token()))
+	},
 	"RunSpreadsShardsAndTheGuardFreesThem": func(f *drivertest.Fleet, b remoteBed) {
 		c := prepareCommands(f, local.Spec{Flags: append(b.flags(), "--shards", "6"), Command: worker})
 		c.Must(c.StartAll())
@@ -72,7 +78,7 @@ var featureSuite = map[string]func(*drivertest.Fleet, remoteBed){
 		c.Until("c", owns(3))
 		output, _ := command(f, append([]string{"status", "--all", "--json"}, b.flags()[:len(b.flags())-2]...)...)
 		var listing status.Listing
-		if err := json.Unmarshal([]byte(output), &listing); err != nil || len(listing.ShardSets) != 1 || listing.ShardSets[0].Owners["b"] != 3 {
+		if err := json.Unmarshal([]byte(output), &listing); err != nil || len(listing.Elections) != 0 || len(listing.ShardSets) != 1 || listing.ShardSets[0].Owners["b"] != 3 {
 			f.Errorf("the listing is %s (%v)", output, err)
 		}
 		fails(f, 0, append([]string{"status"}, b.flags()...), "6 shards")
