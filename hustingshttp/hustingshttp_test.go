@@ -1,6 +1,7 @@
 package hustingshttp_test
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
@@ -69,9 +70,14 @@ func TestLeaderAnswers503OnceADrainBegins(t *testing.T) {
 func TestPagesAddUpToTheListing(t *testing.T) {
 	inWeb(t, ownName, func(t *testing.T, w *web) {
 		for _, name := range []string{"b1", "B2", "c", "d"} {
-			if _, err := w.Node("b").Election(name); err != nil {
+			election, err := w.Node("b").Election(name)
+			if err != nil {
 				t.Fatal(err)
 			}
+			go election.Lead(t.Context(), func(ctx context.Context, _ hustings.Tenure) error { //nolint:errcheck // it ends with the test
+				<-ctx.Done()
+				return ctx.Err()
+			})
 		}
 		for _, name := range []string{"b1", "bz"} {
 			if _, err := w.Node("b").Shards(name); err != nil {

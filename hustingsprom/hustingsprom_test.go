@@ -33,7 +33,7 @@ func scrape(t *testing.T, node *hustings.Node) series {
 	must(t, err)
 	var manual []byte
 	for _, page := range []string{"reference", "cron"} {
-		text, err := os.ReadFile("../docs/" + page + ".md")
+		text, err := os.ReadFile("../docs/cluster/" + page + ".md")
 		must(t, err)
 		manual = append(manual, text...)
 	}

@@ -258,8 +258,7 @@ func (a assembly) retire(line Line, wall Token) Line {
 	for _, terms := range line.Current {
 		heir.Dropped = append(heir.Dropped, terms.Voters...)
 	}
-	if heir.Dropped = slices.DeleteFunc(heir.Dropped, after.Lists); len(heir.Dropped) == 0 {
-		heir.Dropped = slices.DeleteFunc(slices.Clone(line.Dropped), after.Lists)
-	}
+	heir.Dropped = slices.DeleteFunc(append(heir.Dropped, line.Dropped...), after.Lists)
+	heir.Dropped = heir.Dropped[:min(len(heir.Dropped), mostDropped)]
 	return heir
 }

@@ -1,6 +1,7 @@
 package lease_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/hustings/hustings/internal/cluster/lease"
@@ -260,4 +261,17 @@ func TestAHolderThatKnowsTheTermsIsNotMisledByAStray(t *testing.T) {
 	s.Honour(b.members["a"].Charter())
 	s.contend()
 	s.want(false)
+}
+
+// Either may still be running, with a list that must not count as a proposal.
+func TestVotersDroppedInTurnAreAllRemembered(t *testing.T) {
+	b := founded(t, "abcde", ttl)
+	for _, list := range []string{"abcd", "abc"} {
+		b.start(list, list, ttl)
+		b.run(3 * ttl)
+		b.wantTerms(list, list+"/2")
+	}
+	if dropped := b.members["a"].Charter()[0].Dropped; !slices.Equal(dropped, each("de")) {
+		t.Errorf("the dropped voters are %q", dropped)
+	}
 }

@@ -31,8 +31,11 @@ type Line struct {
 	Current    []Terms  // sorted
 	Next       []Terms  // sorted, and empty unless a change is in progress
 	Inherited  Bounds   // on all that was won under the retired generations alone
-	Dropped    []string // the voters that the last change of list left out; only for the status
+	Dropped    []string // the voters that changes have left out, the latest first; only for the status
 }
+
+// mostDropped is enough for every voter to be replaced, and keeps a line small.
+const mostDropped = 15
 
 func (l Line) equal(other Line) bool {
 	return l.Founding == other.Founding && l.Generation == other.Generation && l.Inherited == other.Inherited &&
