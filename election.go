@@ -52,7 +52,7 @@ func (h host) See(view driver.View) {
 	}
 }
 
-func (h host) Resign(heir string) (uint64, error) { return h.resign(heir) }
+func (h host) Resign(heir string, only uint64) (uint64, error) { return h.resign(heir, only) }
 
 // Name returns the election's name.
 func (e *Election) Name() string { return e.name }
@@ -120,13 +120,13 @@ func (e *Election) Watch(ctx context.Context) <-chan Leader {
 // lease is kept until the work returns. For two TTLs afterwards, this member is
 // chosen only if no other can be.
 func (e *Election) Resign() {
-	_, _ = e.resign("") // only an heir can be refused
+	_, _ = e.resign("", 0) // only an heir can be refused
 }
 
 // ResignTo is like [Election.Resign], and asks that the named member succeed.
 // If that member is not eligible, it returns an error and nothing changes.
 func (e *Election) ResignTo(name string) error {
-	if token, err := e.resign(name); token != 0 || err != nil || name == "" {
+	if token, err := e.resign(name, 0); token != 0 || err != nil || name == "" {
 		return err
 	}
 	// There is nothing to hand over, but a mistake should show before there is.
@@ -139,11 +139,11 @@ func (e *Election) ResignTo(name string) error {
 	return nil
 }
 
-func (e *Election) resign(heir string) (token uint64, err error) {
+func (e *Election) resign(heir string, only uint64) (token uint64, err error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	switch {
-	case e.spell == nil:
+	case e.spell == nil, only != 0 && only != e.spell.lease.Grant().Token:
 		return 0, nil
 	case heir == "":
 	case e.ranked == nil:

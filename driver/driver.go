@@ -89,8 +89,9 @@ type Host interface {
 	// Status returns the whole report, for an arbiter that serves its own clients.
 	Status() status.Report
 	// Resign asks the work to stop, in favour of heir unless that is empty. It
-	// returns the token that is being given up, or zero if the member does not lead.
-	Resign(heir string) (token uint64, err error)
+	// returns the token that is being given up, or zero if the member does not lead
+	// under the token only. Zero stands for any.
+	Resign(heir string, only uint64) (token uint64, err error)
 }
 
 // View is who leads an election, as far as a member knows. The zero value is nobody.
@@ -141,8 +142,9 @@ type Client interface {
 	// Status returns the view of the member called from, or the best view there is.
 	Status(ctx context.Context, election, from string) (status.Report, error)
 	// Resign asks the leader to hand over, to heir unless that is empty, and does
-	// not wait. It returns the token being given up, or zero if nobody leads.
-	Resign(ctx context.Context, election, heir string) (token uint64, err error)
+	// not wait. It returns the token being given up, or zero if nobody leads
+	// under the token only. Zero stands for any.
+	Resign(ctx context.Context, election, heir string, only uint64) (token uint64, err error)
 	// Evict releases the lease that a [Grant.Ticket] names. The caller has seen
 	// both the member and its work end.
 	Evict(ctx context.Context, ticket []byte) error

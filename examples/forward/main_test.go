@@ -108,7 +108,7 @@ func TestNoWriteIsLostOrRepeatedByResignationsAndARollingRestart(t *testing.T) {
 	}
 	for range 3 {
 		flow()
-		_, err := operator.Resign(ctx, "notes", "")
+		_, err := operator.Resign(ctx, "notes", "", 0)
 		must(err)
 	}
 	for _, m := range members {
@@ -118,7 +118,7 @@ func TestNoWriteIsLostOrRepeatedByResignationsAndARollingRestart(t *testing.T) {
 			defer m.rotation.Unlock()
 			// Each is stopped while it leads, and the others go on forwarding to it.
 			until(m.name+" led", func() bool {
-				_, _ = operator.Resign(ctx, "notes", m.name) // refused once it does
+				_, _ = operator.Resign(ctx, "notes", m.name, 0) // refused once it does
 				return strings.HasPrefix(ask(ctx, "GET", m.address+"/hustings/leader", ""), "200")
 			})
 			flow()

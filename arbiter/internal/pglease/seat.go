@@ -133,7 +133,9 @@ func (s *seat) settle(t topic, now driver.Instant, renewed bool) {
 	a := s.agent
 	sight := remote.Sight{Problem: a.problem}
 	if a.problem == nil {
-		sight = a.mirror.sight(t, now)
+		if sight = a.mirror.sight(t, now); s.outcome == nil && t.leases[""] == nil && len(sight.Line) > 0 && now < s.quiet() {
+			sight.Warning = errQuiet.Error() // a candidate has it as its trouble
+		}
 	}
 	// The revision alone is no news, and there may be thousands of seats.
 	if s.shown == nil || !reflect.DeepEqual(*s.shown, sight) {

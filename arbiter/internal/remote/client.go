@@ -75,7 +75,7 @@ func (g *Group) Status(ctx context.Context, election, from string) (status.Repor
 }
 
 // Resign leaves the leader a request on the server.
-func (g *Group) Resign(ctx context.Context, election, heir string) (uint64, error) {
+func (g *Group) Resign(ctx context.Context, election, heir string, only uint64) (uint64, error) {
 	if heir != "" {
 		return 0, driver.Unranked(g.Kind(), "a named successor")
 	}
@@ -85,6 +85,8 @@ func (g *Group) Resign(ctx context.Context, election, heir string) (uint64, erro
 		return 0, err
 	case report.Token == nil:
 		return 0, fmt.Errorf("%w: %s is another client of %s, and cannot be asked to resign", errors.ErrUnsupported, *report.Leader, g.Kind())
+	case only != 0 && only != *report.Token:
+		return 0, nil
 	}
 	return *report.Token, g.server.AskToResign(ctx, election, *report.Token)
 }

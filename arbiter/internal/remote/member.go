@@ -87,7 +87,7 @@ func (m *Member) Show(sight Sight) {
 	m.sight = sight
 	m.notify()
 	m.mutex.Unlock()
-	if before != nil && !errors.Is(before, errConnecting) {
+	if sight.Problem == nil && before != nil && !errors.Is(before, errConnecting) {
 		m.log.Info("the arbiter can be read again")
 	}
 }

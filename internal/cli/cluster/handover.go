@@ -26,8 +26,8 @@ type Handover struct {
 }
 
 // handOver asks the leader to resign, and waits for the next tenure. If ctx ends
-// first, the error wraps its cause.
-func handOver(ctx context.Context, client driver.Client, election, heir string) (Handover, error) {
+// first, the error wraps its cause. Unless only is zero, it leaves any other tenure alone.
+func handOver(ctx context.Context, client driver.Client, election, heir string, only uint64) (Handover, error) {
 	before, err := client.Status(ctx, election, "")
 	if err != nil {
 		return Handover{}, err
@@ -42,8 +42,11 @@ func handOver(ctx context.Context, client driver.Client, election, heir string) 
 		// Asking twice must do no harm, so that a script can retry.
 		return Handover{Leader: heir, Token: tokenOf(before)}, nil
 	}
+	if only != 0 && only != tokenOf(before) {
+		return Handover{}, fmt.Errorf("nobody was asked to resign: %s leads with token %d, and not %d", *before.Leader, tokenOf(before), only)
+	}
 	began := time.Now()
-	token, err := client.Resign(ctx, election, heir)
+	token, err := client.Resign(ctx, election, heir, only)
 	if err != nil {
 		return Handover{}, err
 	}

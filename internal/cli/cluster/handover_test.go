@@ -18,7 +18,7 @@ type draining struct {
 	asked time.Time
 }
 
-func (d *draining) Resign(context.Context, string, string) (uint64, error) {
+func (d *draining) Resign(context.Context, string, string, uint64) (uint64, error) {
 	d.asked = time.Now()
 	return 1, nil
 }
@@ -32,13 +32,13 @@ func (d *draining) Status(context.Context, string, string) (status.Report, error
 
 func TestAHandoverWaitsForTheWorkToDrainOrSaysThatItHasNot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		got, err := handOver(t.Context(), &draining{}, "default", "")
+		got, err := handOver(t.Context(), &draining{}, "default", "", 0)
 		if err != nil || got.Resigned != "a" || got.Leader != "b" || got.ElapsedMs < 60_000 {
 			t.Errorf("got %+v, %v", got, err)
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		_, err = handOver(ctx, &draining{}, "default", "")
+		_, err = handOver(ctx, &draining{}, "default", "", 0)
 		if !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), "a was asked to resign, but its work has not stopped") {
 			t.Errorf("got %v", err)
 		}

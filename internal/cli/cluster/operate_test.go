@@ -45,6 +45,8 @@ func TestStatusAndResign(t *testing.T) {
 			`a +\S+ +witness +0 +yes +yes +\S+ ms\nb +\S+ +candidate +9 +yes +yes +\S+ ms +next in line\nc +\S+ +leader +10 `},
 		{"resign --to nobody", 2, `no member called "nobody"`},
 		{"resign --to a", 1, `c did not resign: .*witness`},
+		{"resign --if-token 1", 1, `nobody was asked to resign: c leads with token \d+, and not 1`},
+		{"resign --if-token 0", 2, `no tenure has`},
 		{"resign --to c", 0, `^c already leads`},
 		{"resign --to d", 0, `^c resigned; d leads with token \d+, after `},
 	} {
@@ -60,7 +62,7 @@ func TestResignPrintsTheOutcomeAndFailsIfLeadershipStays(t *testing.T) {
 	c, first := led(t, local.Spec{Size: 3})
 	c.Until(first.Member, eligible("a", "b", "c"))
 	var outcome cluster.Handover
-	output, code := c.Run("resign", "--json")
+	output, code := c.Run("resign", "--json", "--if-token", fmt.Sprint(first.Token))
 	c.Must(json.Unmarshal([]byte(output), &outcome))
 	second := c.Elected(first.Token)
 	want := cluster.Handover{Resigned: first.Member, ResignedToken: first.Token, Leader: second.Member, Token: second.Token, ElapsedMs: outcome.ElapsedMs}

@@ -28,9 +28,13 @@ the same credentials.`,
   hustings resign --config /etc/hustings/config.yaml --to b`,
 	}
 	heir := cmd.Flags().String("to", "", "the `name` of the successor (default the next in line)")
+	only := cmd.Flags().Uint64("if-token", 0, "resign only the tenure with this `token`, so that a script can safely try again")
 	asJSON := cmd.Flags().Bool("json", false, "print the outcome as JSON")
 	asClient(cmd, targets, time.Minute, func(ctx context.Context, client driver.Client, election string) error {
-		outcome, err := handOver(ctx, client, election, *heir)
+		if *only == 0 && cmd.Flags().Changed("if-token") {
+			return fmt.Errorf("%w: --if-token is 0, which no tenure has", driver.ErrConfig)
+		}
+		outcome, err := handOver(ctx, client, election, *heir, *only)
 		if errors.Is(err, errTimeout) {
 			return exit.With(exit.Undecided, err)
 		} else if err != nil {

@@ -340,14 +340,14 @@ func (m *Member) addNews(now Time, p *peer, status *Status, room int) int {
 }
 
 // PassResignation asks the leader of an election to hand over, by way of this
-// voter. It returns that leader, or nobody if it hears none.
-func (m *Member) PassResignation(now Time, election, heir string) Leader {
+// voter. It returns that leader, or nobody if it hears none with the token only, which is zero for any.
+func (m *Member) PassResignation(now Time, election, heir string, only lease.Token) Leader {
 	f := m.files.get(election)
 	if f == nil {
 		return Leader{}
 	}
 	s := m.standOf(f.entry.Leader.Name, election)
-	if s == nil || !s.peer.presence.heard {
+	if s == nil || !s.peer.presence.heard || only != 0 && only != s.Leads {
 		return Leader{}
 	}
 	s.peer.resignations = append(s.peer.resignations, Resignation{Election: election, Heir: heir, Token: s.Leads})

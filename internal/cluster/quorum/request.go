@@ -83,7 +83,7 @@ func (n *Node) answer(frame []byte) (reply, error) {
 	case r.Verb == verbStatus:
 		return reply{Report: n.report(r.Election)}, nil
 	case r.Verb == verbResign && joined != nil:
-		token, err := joined.host.Resign(r.Heir)
+		token, err := joined.host.Resign(r.Heir, uint64(r.Token))
 		return reply{Token: token}, err
 	case r.Verb == verbResign:
 		return reply{}, nil
@@ -104,7 +104,7 @@ func (n *Node) pass(r request) (answer reply, err error) {
 			err = refuseHeir(view, r.Heir)
 			return
 		}
-		answer.Token = uint64(n.member.PassResignation(now, r.Election, r.Heir).Token)
+		answer.Token = uint64(n.member.PassResignation(now, r.Election, r.Heir, r.Token).Token)
 	})
 	return answer, err
 }

@@ -194,5 +194,5 @@ func (s *seat) See(leader protocol.Leader) {
 }
 
 func (s *seat) Resign(heir string) {
-	s.node.call(func() { _, _ = s.host.Resign(heir) }) // whoever asked is watching for the handover
+	s.node.call(func() { _, _ = s.host.Resign(heir, 0) }) // whoever asked is watching for the handover
 }

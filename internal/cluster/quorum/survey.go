@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hustings/hustings/driver"
+	"github.com/hustings/hustings/internal/cluster/lease"
 	"github.com/hustings/hustings/internal/common/transport"
 	"github.com/hustings/hustings/status"
 )
@@ -111,18 +112,18 @@ func reach(report status.Report) (voters int) {
 
 // Resign finds the leader, and asks it to hand over: itself if it answered, and
 // otherwise through the voter that did.
-func (c Client) Resign(ctx context.Context, election, heir string) (uint64, error) {
+func (c Client) Resign(ctx context.Context, election, heir string, only uint64) (uint64, error) {
 	got := c.survey(ctx, election, c.contacts(ctx))
 	report, verb := got.report, verbPass
 	switch {
-	case got.err != nil || report.Leader == nil:
+	case got.err != nil || report.Leader == nil || only != 0 && only != *report.Token:
 		return 0, got.err
 	case heir != "" && !slices.ContainsFunc(report.Members, func(m status.Member) bool { return m.Name == heir }):
 		return 0, fmt.Errorf("%w: the cluster has no member called %q", driver.ErrConfig, heir)
 	case report.IsLeader:
 		verb = verbResign
 	}
-	answer, err := c.call(ctx, got.from, encode(request{Verb: verb, Election: election, Heir: heir}))
+	answer, err := c.call(ctx, got.from, encode(request{Verb: verb, Election: election, Heir: heir, Token: lease.Token(only)}))
 	if err == nil && verb == verbPass && answer.Token == 0 {
 		err = fmt.Errorf("%s does not hear it", report.Name)
 	}
