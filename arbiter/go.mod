@@ -6,7 +6,7 @@ require (
 	github.com/chromedp/chromedp v0.24.0
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/rogpeppe/go-internal v1.16.0
-	github.com/hustings/hustings v0.0.0-20261230071208-18047b915360
+	github.com/hustings/hustings v0.0.0-20261230074618-90a9c35e400d
 	github.com/spf13/pflag v1.0.10
 	go.etcd.io/etcd/api/v3 v3.7.5
 	go.etcd.io/etcd/client/pkg/v3 v3.7.5
