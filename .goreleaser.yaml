@@ -2,6 +2,9 @@
 version: 2
 project_name: hustings
 
+snapshot:
+  version_template: 0.0.0-SNAPSHOT-{{ slice .Env.COMMIT 0 12 }}
+
 before:
   hooks:
     - rm -rf .cache/manual
@@ -21,7 +24,7 @@ builds:
     ldflags:
       - -s -w
       - -X github.com/hustings/hustings/internal/cli.version=v{{ .Version }}
-      - -X github.com/hustings/hustings/internal/cli.commit={{ .FullCommit }}
+      - -X github.com/hustings/hustings/internal/cli.commit={{ .Env.COMMIT }}
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *build
     id: hustings-fleet

@@ -87,14 +87,14 @@ func lastPod(t *testing.T, manifest string) (last pod) {
 }
 
 func testImage(t *testing.T) {
-	dir, archive := t.TempDir(), onlyFile(t, "hustings-image_*.tar.gz")
+	dir, archive := t.TempDir(), onlyFile(t, "hustings-image_*.tar")
 	run(t, dir, "skopeo", "copy", "docker-archive:"+archive, "oci:layout:image")
 	run(t, dir, "umoci", "unpack", "--image", "layout:image", "bundle")
 	b := bundle{root: filepath.Join(dir, "bundle/rootfs")}
 	var index []struct{ RepoTags []string }
 	if err := errors.Join(
 		json.Unmarshal([]byte(read(t, filepath.Join(dir, "bundle/config.json"))), &b),
-		json.Unmarshal([]byte(run(t, dir, "tar", "xzOf", archive, "manifest.json")), &index),
+		json.Unmarshal([]byte(run(t, dir, "tar", "xOf", archive, "manifest.json")), &index),
 	); err != nil {
 		t.Fatal(err)
 	}
