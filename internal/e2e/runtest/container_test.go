@@ -127,9 +127,11 @@ func TestAProcessThatCannotBeKilledIsReportedAndKeepsTheLease(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := prepare(t, local.Spec{Size: 2, Flags: []string{"--stop-timeout", "100ms"}},
+			r := prepare(t, local.Spec{Size: 2, Binary: testcluster.Build(t), Flags: []string{"--stop-timeout", "100ms"}},
 				`[ $HUSTINGS_NAME = a ] && setpriv --reuid 65534 sh -c 'echo "beyond reach $$"; exec sleep 60' & work`)
-			r.Member("a").Prefix = []string{"setpriv", "--bounding-set", "-kill", "--inh-caps", "-kill"}
+			// For a member that is root, the kernel would end anybody's process, even without CAP_KILL.
+			r.runAs(64918)
+			r.Member("a").Prefix = append(r.Member("a").Prefix, "--inh-caps", "+setuid", "--ambient-caps", "+setuid")
 			first := r.begin()
 			var survivor int
 			_, err := fmt.Sscanf(r.Logged("a", "beyond reach").Line, "beyond reach %d", &survivor)
