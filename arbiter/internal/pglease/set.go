@@ -3,6 +3,7 @@ package pglease
 import (
 	"maps"
 
+	"github.com/hustings/hustings/arbiter/internal/remote"
 	"github.com/hustings/hustings/driver"
 )
 
@@ -78,16 +79,7 @@ func (s *set) settle(t topic, _ driver.Instant, renewed bool) {
 	told, synced, taken := s.notes, a.problem == nil, s.answer(t, renewed)
 	s.notes = notes
 	a.calls = append(a.calls, func() {
-		for name := range told {
-			if notes[name] == "" {
-				host.SeeMember(name, "")
-			}
-		}
-		for name, note := range notes {
-			if note != told[name] {
-				host.SeeMember(name, note)
-			}
-		}
+		remote.TellRoster(host, told, notes)
 		for key, view := range owners {
 			host.SeeOwner(key, view)
 		}

@@ -131,17 +131,22 @@ func (s *Set) SeeRoster(roster map[string]Presence) {
 			latest[p.Name], notes[p.Name] = p.Since, p.Note
 		}
 	}
-	for name := range s.notes {
+	TellRoster(s.host, s.notes, notes)
+	s.notes = notes
+}
+
+// TellRoster gives a host the notes that differ from those it was told. Both are by name.
+func TellRoster(host driver.SetHost, told, notes map[string]string) {
+	for name := range told {
 		if notes[name] == "" {
-			s.host.SeeMember(name, "")
+			host.SeeMember(name, "")
 		}
 	}
 	for name, note := range notes {
-		if note != s.notes[name] {
-			s.host.SeeMember(name, note)
+		if note != told[name] {
+			host.SeeMember(name, note)
 		}
 	}
-	s.notes = notes
 }
 
 // SeeOwners takes the keys that have changed up to a revision, or if whole, all that
